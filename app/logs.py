@@ -14,7 +14,10 @@ HIDDEN = "***"
 SECRET_NAME = r"(?:\w*_)?(?:key|token|secret|password|authorization)"
 SECRET_FIELD = re.compile(SECRET_NAME, re.IGNORECASE)
 SECRET_IN_TEXT = re.compile(
-    rf"(://[^/:@\s]*:)[^/\s]+(?=@)|(\bBearer )[^\s'\"]+|(\b{SECRET_NAME}=)[^&\s'\"]+|(\bwadai_|\bwhsec_)[\w+/=-]{{24,}}",
+    r"(://[^/:@\s]*:)[^/\s]+(?=@)"
+    r"|(\bBearer )[^\s'\"]+"
+    rf"|(\b{SECRET_NAME}=)[^&\s'\"]+"
+    r"|(\bwadai_|\bwhsec_)[\w+/=-]{24,}",
     re.IGNORECASE,
 )
 
