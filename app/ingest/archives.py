@@ -1,0 +1,166 @@
+"""Compressed files and archives, unpacked as they are read and within the limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import struct
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, BinaryIO
+
+from app.errors import Invalid, TooLarge
+from app.ingest import limits
+from app.ingest.types import BrokenFile
+
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+    "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
+}
+_DAMAGE = (
+    *(EOFError, OSError, ValueError, OverflowError, MemoryError, NotImplementedError, struct.error),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
+_DAMAGED = "the compressed data is damaged or cut short"
+_BUFFER_BYTES = 64 * 1024
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_SYSTEM_FILE = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)")
+
+Member = tuple[str, Callable[[], BinaryIO]]
+
+
+class Allowance:
+    """How much one upload may unpack to, over all its members and layers."""
+
+    def __init__(self, upload_bytes: int) -> None:
+        by_ratio = max(limits.MAX_DOCUMENT_BYTES, upload_bytes * limits.MAX_UNPACK_RATIO)
+        self._bytes = min(limits.MAX_UNPACKED_BYTES, by_ratio)
+        self._members = limits.MAX_ARCHIVE_MEMBERS
+
+    def expect(self, count: int) -> None:
+        if count > self._bytes:
+            raise TooLarge(
+                f"The file unpacks to more than the limit of {limits.size(limits.MAX_UNPACKED_BYTES)}, "
+                f"or of {limits.MAX_UNPACK_RATIO} times its own size.",
+                code="unpacked_too_large",
+            )
+
+    def spend(self, count: int) -> None:
+        self.expect(count)
+        self._bytes -= count
+
+    def add_members(self, count: int) -> None:
+        self._members -= count
+        if self._members < 0:
+            message = f"The archive holds more files than the limit of {limits.MAX_ARCHIVE_MEMBERS:,}."
+            raise TooLarge(message, code="too_many_members")
+
+
+class _Unpacked(io.RawIOBase):
+    """Charges each byte to the allowance once, however often it is read."""
+
+    def __init__(self, start: Callable[[], Any], allowance: Allowance) -> None:
+        self._start = start
+        self._allowance = allowance
+        self._stream: Any = None
+        self._position = self._charged = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        target = offset + (self._position if whence == io.SEEK_CUR else 0)
+        if target < self._position:
+            self._stream, self._position = None, 0
+        while self._position < target and self.read(min(target - self._position, limits.MB)):
+            pass
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            if self._stream is None:
+                self._stream = self._start()
+            # read1, because read would lose the sound bytes before a break.
+            data = self._stream.read1(len(buffer))
+        except _DAMAGE:
+            raise BrokenFile(_DAMAGED) from None
+        buffer[: len(data)] = data
+        self._position += len(data)
+        if self._position > self._charged:
+            self._allowance.spend(self._position - self._charged)
+            self._charged = self._position
+        return len(data)
+
+
+def _unpacked(start: Callable[[], Any], allowance: Allowance) -> BinaryIO:
+    return io.BufferedReader(_Unpacked(start, allowance), _BUFFER_BYTES)
+
+
+def compression_of(head: bytes) -> str | None:
+    return next((name for name, (magic, _) in _COMPRESSIONS.items() if re.match(magic, head)), None)
+
+
+def decompress(file: BinaryIO, compression: str, allowance: Allowance) -> BinaryIO:
+    def start() -> Any:
+        file.seek(0)
+        return _COMPRESSIONS[compression][1](file)
+
+    return _unpacked(start, allowance)
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]
+
+
+def open_zip(file: BinaryIO, allowance: Allowance) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(file)
+    except _DAMAGE:
+        raise BrokenFile(_DAMAGED) from None
+    allowance.add_members(len(archive.filelist))
+    allowance.expect(sum(member.file_size for member in archive.filelist))
+    return archive
+
+
+def zip_members(archive: zipfile.ZipFile, allowance: Allowance) -> Iterator[Member]:
+    for member in sorted(archive.filelist, key=lambda member: member.filename):
+        name = member.filename
+        if not member.flag_bits & _UTF8_NAME:  # as Japanese Windows writes names
+            name = name.encode("cp437", "replace").decode("cp932", "replace")
+        if name.endswith("/") or _SYSTEM_FILE.search(name):
+            continue
+        if member.flag_bits & _ENCRYPTED:
+            raise Invalid("The zip file has a password. Unpack it, and send the files.", code="encrypted_file")
+        # zipfile unpacks bzip2 and LZMA members with no bound on memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            message = "The zip file is not packed with Deflate, the usual method. Unpack it, and send the files."
+            raise Invalid(message, code="unreadable_file")
+        yield name, partial(_unpacked, partial(archive.open, member), allowance)
+
+
+def tar_members(file: BinaryIO, allowance: Allowance) -> Iterator[Member]:
+    file.seek(0)
+    try:
+        with tarfile.open(fileobj=file, mode="r:", errors="replace") as archive:
+            for member in archive:
+                allowance.add_members(1)
+                allowance.expect(member.size)
+                if member.isfile() and not _SYSTEM_FILE.search(member.name):
+                    yield member.name, partial(_unpacked, partial(archive.extractfile, member), allowance)
+    except _DAMAGE:
+        raise BrokenFile(_DAMAGED) from None

@@ -1,0 +1,39 @@
+"""The reader's limits, all far above real use. docs/importing.md states them."""
+
+MB = 1024**2
+GB = 1024**3
+
+MAX_UPLOAD_BYTES = 2 * GB
+MAX_UNPACKED_BYTES = 16 * GB
+# News packs to between a third and a tenth of its size. The ratio is ignored up to MAX_DOCUMENT_BYTES.
+MAX_UNPACK_RATIO = 500
+MAX_ARCHIVE_MEMBERS = 200_000
+MAX_ARCHIVE_DEPTH = 3
+
+# Forms that cannot be streamed.
+MAX_DOCUMENT_BYTES = 128 * MB
+MAX_FEED_BYTES = 64 * MB
+MAX_DOCUMENT_VALUES = 5_000_000
+MAX_WORKBOOK_MEMORY = 1 * GB
+MAX_WORKBOOK_SECONDS = 60
+
+# Holds the longest article even when every character is written as \uXXXX.
+MAX_LINE_BYTES = 16 * MB
+MAX_BODY_CHARS = 2_000_000
+MAX_TITLE_CHARS = 10_000
+MAX_URL_CHARS = 8_000
+MAX_LABEL_CHARS = 500
+MAX_ID_CHARS = 500
+
+MAX_JSON_DEPTH = 1024
+MAX_COLUMNS = 1_000
+# A spreadsheet may pad its export to 1,048,576 rows.
+MAX_EMPTY_ROWS = 1_100_000
+MAX_REJECTED_IN_A_ROW = 100_000
+
+EARLIEST_YEAR = 1900
+MAX_DAYS_AHEAD = 366
+
+
+def size(count: int) -> str:
+    return f"{count // GB} GB" if count >= GB else f"{count // MB} MB"
