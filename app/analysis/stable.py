@@ -65,7 +65,7 @@ def mf(counts: ArrayLike, law: Stable) -> Floats:
 def count_shares(counts: ArrayLike, law: Stable) -> Floats:
     """The share of words expected at each count: x stands for x ± 0.5, and 1 for everything below 1.5."""
     x = np.asarray(counts, np.float64)
-    return np.maximum(cumulative(x + 0.5, law) - np.where(x > 1, cumulative(x - 0.5, law), 0), 0)
+    return np.asarray(np.maximum(cumulative(x + 0.5, law) - np.where(x > 1, cumulative(x - 0.5, law), 0), 0))
 
 
 def fit_stable(counts: ArrayLike) -> StableFit | None:
