@@ -1,7 +1,8 @@
 """What a topic model stores and gives. V words, K topics, C chains."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,27 @@ class Cells:
     topics: NDArray[np.int16]
     counts: Floats
 
+    def __getitem__(self, chosen: NDArray[Any] | slice) -> "Cells":
+        return Cells(self.rows[chosen], self.topics[chosen], self.counts[chosen])
+
+    def dense(self, shape: tuple[int, int]) -> Floats:
+        table = np.zeros(shape, np.float32)
+        table[self.rows, self.topics] = self.counts
+        return table
+
+
+@dataclass(frozen=True)
+class Trend:
+    """What a day's topics take from the whole period."""
+
+    totals: Floats  # [V + 1, K] counts; the last row is 0 and stands for new words
+    chains: Cells  # the totals that change with time
+    weight: float  # how many words of evidence the trend is worth to one topic on one day
+
+    @cached_property
+    def topic_totals(self) -> Floats:
+        return np.asarray(np.einsum("wk->k", self.totals), np.float32)
+
 
 @dataclass(frozen=True)
 class TopicModel:
@@ -48,9 +70,16 @@ class TopicModel:
     seed: int
     word_ids: WordIds  # [V], ascending
     words: list[str]
-    totals: Cells  # over the whole period; the first C cells have chains
-    trend_weight: float  # how many words' worth of evidence a day takes from the whole period
-    carry_over: float  # the share of a day's counts that the next day inherits
+    totals: Cells  # counts over the whole period
+    chains: Cells
+    trend_weight: float
+    carry_over: float = 0.0  # the share of a day's counts that the next day inherits
+    has_trend: bool = True  # if not, a day knows only the days before it
+
+    @cached_property
+    def trend(self) -> Trend:
+        totals = self.totals if self.has_trend else self.totals[:0]
+        return Trend(totals.dense((len(self.word_ids) + 1, self.topic_count)), self.chains, self.trend_weight)
 
 
 @dataclass(frozen=True)
@@ -68,4 +97,13 @@ class Fit:
     states: dict[int, DayState]
     perplexity: float | None
     coherence: float | None
+    rounds: int
+
+
+class Learned(NamedTuple):
+    """What a method gives back."""
+
+    model: TopicModel
+    states: list[DayState]
+    held_out: float  # log likelihood of the held-out entries
     rounds: int
