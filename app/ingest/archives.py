@@ -5,16 +5,21 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import struct
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import Any, BinaryIO
+from itertools import islice
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, BinaryIO, Self, cast
 
 from app.errors import Invalid, TooLarge
 from app.ingest import limits
+from app.ingest.streams import encoding_of
 from app.ingest.types import BrokenFile
 
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
@@ -29,9 +34,13 @@ _DAMAGE = (
 _DAMAGED = "the compressed data is damaged or cut short"
 _BUFFER_BYTES = 64 * 1024
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-_SYSTEM_FILE = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)")
+_NO_ARTICLES = re.compile(
+    r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|(?:Thumbs\.db|desktop\.ini|(?:README|LICENSE|CHANGES)(?:\.txt|\.md)?)$)"
+    r"|\.(?:jpe?g|png|gif|webp)$",
+    re.I,
+)
 
-Member = tuple[str, Callable[[], BinaryIO]]
+Member = tuple[str, BinaryIO]
 
 
 class Allowance:
@@ -127,22 +136,68 @@ def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]
 
 
-def open_zip(file: BinaryIO, allowance: Allowance) -> zipfile.ZipFile:
-    try:
-        archive = zipfile.ZipFile(file)
-    except _DAMAGE:
-        raise BrokenFile(_DAMAGED) from None
-    allowance.add_members(len(archive.filelist))
-    allowance.expect(sum(member.file_size for member in archive.filelist))
-    return archive
+class _BoundedReads:
+    """zipfile reads an archive's whole index in one call, before its members can be counted."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def read(self, count: int = -1) -> bytes:
+        if count > limits.MAX_ARCHIVE_INDEX_BYTES:
+            limit = limits.size(limits.MAX_ARCHIVE_INDEX_BYTES)
+            raise TooLarge(f"The archive's list of files is larger than the limit of {limit}.", code="too_many_members")
+        return self._file.read(count)
+
+
+class _BoundedTarHeader(tarfile.TarInfo):
+    """tarfile reads a long name or a list of attributes whole."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        header = super().frombuf(buf, encoding, errors)
+        if header.issparse() or (not header.isfile() and header.size > _BUFFER_BYTES):
+            raise BrokenFile(_DAMAGED)
+        return header
+
+
+@contextmanager
+def _spooled(stream: IO[bytes]) -> Iterator[BinaryIO]:
+    """A copy in which seeking is cheap. Seeking back in compressed data unpacks it again from the start."""
+    with SpooledTemporaryFile(limits.MAX_LINE_BYTES) as copy:
+        shutil.copyfileobj(stream, copy)
+        yield cast(BinaryIO, copy)
+
+
+@contextmanager
+def open_zip(file: BinaryIO, allowance: Allowance, *, nested: bool) -> Iterator[zipfile.ZipFile]:
+    file.seek(0)
+    with _spooled(file) if nested else nullcontext(file) as seekable:
+        try:
+            archive = zipfile.ZipFile(cast(BinaryIO, _BoundedReads(seekable)))
+        except _DAMAGE:
+            raise BrokenFile(_DAMAGED) from None
+        allowance.add_members(len(archive.filelist))
+        allowance.expect(sum(member.file_size for member in archive.filelist))
+        yield archive
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    names = set(archive.namelist())
+    return bool(names & {"xl/workbook.xml", "xl/workbook.bin"}) or {"mimetype", "content.xml"} <= names
 
 
 def zip_members(archive: zipfile.ZipFile, allowance: Allowance) -> Iterator[Member]:
+    # Japanese Windows writes names in cp932 and macOS in UTF-8, and neither says so.
+    unflagged = (member.filename for member in archive.filelist if not member.flag_bits & _UTF8_NAME)
+    encoding = encoding_of("\n".join(islice(unflagged, 1000)).encode("cp437", "replace")) or "cp932"
     for member in sorted(archive.filelist, key=lambda member: member.filename):
         name = member.filename
-        if not member.flag_bits & _UTF8_NAME:  # as Japanese Windows writes names
-            name = name.encode("cp437", "replace").decode("cp932", "replace")
-        if name.endswith("/") or _SYSTEM_FILE.search(name):
+        if not member.flag_bits & _UTF8_NAME:
+            name = name.encode("cp437", "replace").decode(encoding, "replace")
+        if name.endswith("/") or _NO_ARTICLES.search(name):
             continue
         if member.flag_bits & _ENCRYPTED:
             raise Invalid("The zip file has a password. Unpack it, and send the files.", code="encrypted_file")
@@ -150,17 +205,17 @@ def zip_members(archive: zipfile.ZipFile, allowance: Allowance) -> Iterator[Memb
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             message = "The zip file is not packed with Deflate, the usual method. Unpack it, and send the files."
             raise Invalid(message, code="unreadable_file")
-        yield name, partial(_unpacked, partial(archive.open, member), allowance)
+        yield name, _unpacked(partial(archive.open, member), allowance)
 
 
 def tar_members(file: BinaryIO, allowance: Allowance) -> Iterator[Member]:
     file.seek(0)
     try:
-        with tarfile.open(fileobj=file, mode="r:", errors="replace") as archive:
+        with tarfile.open(fileobj=file, mode="r|", errors="replace", tarinfo=_BoundedTarHeader) as archive:
             for member in archive:
                 allowance.add_members(1)
-                allowance.expect(member.size)
-                if member.isfile() and not _SYSTEM_FILE.search(member.name):
-                    yield member.name, partial(_unpacked, partial(archive.extractfile, member), allowance)
+                if member.isfile() and not member.issparse() and not _NO_ARTICLES.search(member.name):
+                    with _spooled(cast(BinaryIO, archive.extractfile(member))) as copy:
+                        yield member.name, copy
     except _DAMAGE:
         raise BrokenFile(_DAMAGED) from None

@@ -140,6 +140,12 @@ def with_time(day: datetime, text: str) -> datetime | None:
     return None
 
 
+def looks_like_date(text: str) -> bool:
+    with suppress(BadDate):
+        return bool(possible_orders(text) or DateReader(None).read(text))
+    return False
+
+
 def possible_orders(text: str) -> set[DateOrder]:
     """The orders in which a date such as 03/04/2024 makes sense. Empty for dates of other shapes."""
     try:

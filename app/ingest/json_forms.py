@@ -17,6 +17,7 @@ from app.ingest.types import BadRow, Record
 
 _LIST_NAMES = frozenset(("articles", "items", "item", "entries", "entry", "posts", "news", "newslist", "記事一覧"))
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[\[\]{"]|$|(?:\d+|null)\s*[,\]]\s*(?:[\d{n]|$)))')
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH:,} levels"
 _TOO_MANY_VALUES = f"the JSON holds more values than the limit of {limits.MAX_DOCUMENT_VALUES:,}"
@@ -63,7 +64,7 @@ class JsonRecords:
         empty = 0
         for line, text in enumerate(lines, 1):
             if len(text) >= limits.MAX_LINE_BYTES:
-                while len(text) >= limits.MAX_LINE_BYTES and text[-1] not in ("\n", 10):
+                while len(text) >= limits.MAX_LINE_BYTES and text[-1] not in ("\n", ord("\n")):
                     text = next(lines, "")
                 yield line, f"the line is longer than the limit of {limits.size(limits.MAX_LINE_BYTES)}"
             elif text.isspace():
@@ -109,8 +110,7 @@ class JsonRecords:
         if UNDECODABLE in text:
             raise BadRow(self._file.undecodable)
         try:
-            value = json.loads(text.rstrip().removesuffix(","), strict=False, parse_int=_integer)
-            return json.loads(_SURROGATE.sub("", json.dumps(value, ensure_ascii=False)))
+            return json.loads(_SURROGATE.sub("", json.dumps(_values_in(text.rstrip()), ensure_ascii=False)))
         except json.JSONDecodeError as error:
             raise _NotJson(error) from None
         except RecursionError:
@@ -131,7 +131,7 @@ class JsonRecords:
             value, inherited = pending.pop()
             items = _as_rows(value)
             found: list[dict[str, Any] | str] = []
-            deeper = []
+            deeper: list[tuple[Any, dict[str, Any]]] = []
             for item in items:
                 if isinstance(item, list):
                     deeper.append((item, inherited))
@@ -191,8 +191,16 @@ class JsonRecords:
         return item
 
 
-def _integer(digits: str) -> int | str:
-    return int(digits) if len(digits) < 20 else digits
+def _values_in(text: str) -> Any:
+    """The one value, or a list of several that follow each other, as jq writes them."""
+    decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits) if len(digits) < 20 else digits)
+    values, position = [], 0
+    while start := _NEXT_VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        values.append(value)
+        if len(values) > limits.MAX_DOCUMENT_VALUES:
+            raise _PastLimit(_TOO_MANY_VALUES)
+    return values[0] if len(values) == 1 else values
 
 
 def _as_rows(value: Any) -> list[Any]:

@@ -89,7 +89,13 @@ def _check_columns(names: list[str], columns: Columns, options: ReadOptions, rep
                 f"There is no column {quoted(name)} for {wanted}. {found}", code="unknown_column", field=wanted
             )
     problem = None
-    if not has_date(columns) and not ("updated" in columns and has_text(columns)):
+    if not has_date(columns) and not has_text(columns):
+        advice = "name them with `columns` (--column published_at=NAME --column title=NAME)"
+        problem = Invalid(
+            f"No date column was found, and no title or body column. {found} Add a header row, or {advice}.",
+            code="no_columns",
+        )
+    elif not has_date(columns) and "updated" not in columns:
         advice = _HOW_TO_NAME.format("published_at")
         problem = Invalid(f"No date column was found. {found} Add one, or {advice}.", code="no_date_column")
     elif not has_text(columns):

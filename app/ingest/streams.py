@@ -3,7 +3,6 @@
 import codecs
 import io
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import IO, Any, AnyStr, BinaryIO
 
@@ -29,6 +28,16 @@ def _mark(error: Any) -> tuple[str, int]:
 codecs.register_error(_MARK, _mark)
 
 
+def encoding_of(data: bytes) -> str | None:
+    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    return best.encoding if best is not None else None
+
+
+class LineTooLong(BrokenFile):
+    def __init__(self, line: int) -> None:
+        super().__init__(f"line {line} is longer than the limit of {size(MAX_LINE_BYTES)}", line)
+
+
 class _BorrowedText(io.TextIOWrapper):
     def close(self) -> None:
         """The file stays open, for the next pass and for its owner."""
@@ -39,15 +48,17 @@ class TextFile:
 
     def __init__(self, file: BinaryIO, head: bytes) -> None:
         self.file = file
-        best = charset_normalizer.from_bytes(_whole_lines(head), cp_isolation=_ENCODINGS).best()
-        if best is None:
+        encoding = encoding_of(_whole_lines(head))
+        if encoding is None:
             raise Invalid(
                 "The file is not text in UTF-8, Shift_JIS, EUC-JP or UTF-16, or it is damaged. "
                 "Save it again as UTF-8 CSV or JSON Lines, or as an Excel workbook.",
                 code="unreadable_file",
             )
-        self.encoding = best.encoding
+        self.encoding = encoding
         self.head = self.decode(head)
+        if not self.head.strip() and len(head) < _HEAD_BYTES:
+            raise Invalid("The file is empty.", code="empty_file")
 
     @property
     def undecodable(self) -> str:
@@ -68,10 +79,13 @@ def read_head(file: BinaryIO) -> bytes:
     """The first megabyte, or as much of it as is sound."""
     file.seek(0)
     head = bytearray()
-    with suppress(BrokenFile):
-        read = getattr(file, "read1", file.read)
+    read = getattr(file, "read1", file.read)
+    try:
         while len(head) < _HEAD_BYTES and (piece := read(_HEAD_BYTES - len(head))):
             head += piece
+    except BrokenFile:
+        if not head:
+            raise
     return bytes(head)
 
 
@@ -95,10 +109,6 @@ def lines_of(stream: IO[AnyStr]) -> Iterator[AnyStr]:
     return iter(partial(stream.readline, MAX_LINE_BYTES), stream.read(0))
 
 
-def line_too_long(line: int) -> TooLarge:
-    return TooLarge(f"Line {line} is longer than the limit of {size(MAX_LINE_BYTES)}.", code="line_too_long", line=line)
-
-
 def too_many_empty_rows() -> TooLarge:
     return TooLarge(f"There are more empty rows together than the limit of {MAX_EMPTY_ROWS:,}.", code="too_many_rows")
 
@@ -113,7 +123,7 @@ def until_broken(records: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]
     except BrokenFile as error:
         if not line:
             raise
-        yield line + 1, f"{error}, so nothing from here on was read"
+        yield max(line + 1, error.line), f"{error}, so nothing from here on was read"
 
 
 def _whole_lines(head: bytes) -> bytes:

@@ -1,94 +1,45 @@
-"""Delimited text and sheets: the separator, the header row, and rows as records."""
+"""Rows of cells, from delimited text or a sheet, to records under their header."""
 
-import csv
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from io import StringIO
 from itertools import chain, islice
 
 from app.errors import TooLarge
 from app.ingest.columns import find_columns, has_date, has_text
-from app.ingest.limits import MAX_COLUMNS, MAX_EMPTY_ROWS, MAX_LINE_BYTES
-from app.ingest.streams import UNDECODABLE, TextFile, line_too_long, lines_of, too_many_empty_rows
+from app.ingest.dates import looks_like_date
+from app.ingest.limits import MAX_COLUMNS, MAX_EMPTY_ROWS
+from app.ingest.streams import too_many_empty_rows
 from app.ingest.types import Record
 
 # A line number, and its cells or the reason why there are none.
 Row = tuple[int, list[str] | str]
 
-_SEPARATORS = ",\t;|，"
-_HEADER_ROWS = 30
-_SNIFFED_CHARS = 65_536
-_PADDING = " \t\r\n"
-_MISSING = frozenset(("", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
-
-csv.field_size_limit(MAX_LINE_BYTES)
+HEADER_ROWS = 30
+# \x1a ends files from old Windows programs, and a BOM comes back where files were joined.
+_PADDING = " \t\r\n\x1a\ufeff"
+_MISSING = frozenset(("NA", "N/A", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
 
 
-def find_separator(head: str, named: Mapping[str, str]) -> str:
-    """The separator under which some early row looks most like a header."""
-
-    def best_header(separator: str) -> tuple[bool, int, int]:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            reader = csv.reader(StringIO(head[:_SNIFFED_CHARS], None), delimiter=separator, skipinitialspace=True)
-            rows.extend(islice(filter(any, reader), _HEADER_ROWS))
-        usable, roles = max((_header_score(row, named) for row in rows), default=(False, 0))
-        return usable, roles, min(map(len, rows[-5:-1] or rows), default=0)
-
-    return max(_SEPARATORS, key=best_header)
-
-
-def delimited_rows(file: TextFile, separator: str) -> Iterator[Row]:
-    row_chars = 0
-    line = 1
-
-    def lines() -> Iterator[str]:
-        nonlocal row_chars
-        for text in lines_of(file.text()):
-            row_chars += len(text)
-            if row_chars >= MAX_LINE_BYTES:
-                raise line_too_long(line)
-            taken.append(text)
-            yield text
-
-    taken: list[str] = []
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        raw = "".join(taken)
-        yield line, file.undecodable if UNDECODABLE in raw else cells
-        line, row_chars = reader.line_num + 1, 0
-        taken.clear()
+def header_score(cells: list[str], named: Mapping[str, str]) -> tuple[bool, int]:
+    """Whether the cells name a date and a text, and how many roles they name."""
+    columns = find_columns(cells[:MAX_COLUMNS], named)
+    return has_date(columns) and has_text(columns), len(columns)
 
 
 def table_records(rows: Iterable[Row], named: Mapping[str, str]) -> Iterator[Record]:
-    filled = _filled(rows)
-    top: list[Row] = []
-    scores = []
-    for line, cells in islice(filled, _HEADER_ROWS):
-        top.append((line, cells))
-        scores.append((False, -1) if isinstance(cells, str) else (*_header_score(cells, named),))
-        if scores[-1][0]:
-            break
-    if not top:
-        return
-    # With no name known, the header is the first row that has more than a title in it.
-    at = max(range(len(top)), key=lambda i: (scores[i], len(top[i][1]) - top[i][1].count("") > 1))
-    header = list(top[at][1])
-    below = chain(top[at + 1 :], filled)
-    first = list(islice(below, 3))
-    names = _names(header, [cells for _, cells in first])
-    width = len(names)
-    for line, cells in chain(first, below):
+    header, below = _find_header(_filled(rows), named)
+    names: list[str] = []
+    for line, cells in below:
         if isinstance(cells, str):
             yield line, cells
-        elif len(cells) > width and any(cells[width:]):
-            yield (
-                line,
-                f"there are {len(cells)} cells for {width} columns; put quotes around text that holds a separator",
-            )
+            continue
+        names = names or _names(header, cells)
+        if len(cells) > len(names) and any(cells[len(names) :]):
+            yield line, f"there are {len(cells)} cells for {len(names)} columns; quote text that holds a separator"
         elif cells != header:  # files joined end to end repeat it
-            values = [None if cell in _MISSING else cell for cell in cells]
-            yield line, dict(zip(names, values + [None] * (width - len(values)), strict=False))
+            values = [cell if cell and (len(cell) > 4 or cell not in _MISSING) else None for cell in cells]
+            yield line, dict(zip(names, values + [None] * (len(names) - len(values)), strict=False))
+    if header and not names and not header_score(header, named)[0]:
+        yield 1, dict.fromkeys(header)  # a lone line that is no header, so that the message can show it
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -96,26 +47,52 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     for line, cells in rows:
         if isinstance(cells, str):
             yield line, cells
-        elif any(cells) and any(cell.strip() for cell in cells):
-            if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
-                message = f"Line {line} has more columns than the limit of {MAX_COLUMNS:,}."
-                raise TooLarge(message, code="too_many_columns", line=line)
-            empty = 0
-            yield line, [cell.strip(_PADDING) for cell in cells[:MAX_COLUMNS]]
-        elif (empty := empty + 1) > MAX_EMPTY_ROWS:
+            continue
+        if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
+            message = f"Line {line} has more columns than the limit of {MAX_COLUMNS:,}."
+            raise TooLarge(message, code="too_many_columns", line=line)
+        if any(cells):
+            cells = [cell.strip(_PADDING) for cell in cells[:MAX_COLUMNS]]
+            if any(map(str.strip, cells)):
+                empty = 0
+                yield line, cells
+                continue
+        if (empty := empty + 1) > MAX_EMPTY_ROWS:
             raise too_many_empty_rows()
 
 
-def _header_score(cells: list[str], named: Mapping[str, str]) -> tuple[bool, int]:
-    columns = find_columns(cells[:MAX_COLUMNS], named)
-    return has_date(columns) and has_text(columns), len(columns)
+def _find_header(rows: Iterator[Row], named: Mapping[str, str]) -> tuple[list[str], Iterator[Row]]:
+    """The header, and the rows below it."""
+    top: list[Row] = []
+    header: list[str] = []
+    best, below = (False, -1, False), 0
+    for line, cells in islice(rows, HEADER_ROWS):
+        top.append((line, cells))
+        if isinstance(cells, list):
+            # With no name known, it is the first row that holds more than a title.
+            score = (*header_score(cells, named), len(cells) - cells.count("") > 1)
+            if score > best:
+                header, best, below = cells, score, len(top)
+            if score[0]:
+                break
+    return header, chain(top[below:], rows)
 
 
-def _names(header: list[str], rows: list[list[str] | str]) -> list[str]:
-    # R writes a name before each row, and no heading for it.
-    if rows and all(len(cells) == len(header) + 1 and cells[-1] for cells in rows):
+def _names(header: list[str], first_row: list[str]) -> list[str]:
+    if _has_row_names(header, first_row):
         header = ["", *header]
     names: dict[str, None] = {}
     for number, name in enumerate(header, 1):
         names[name if name and name not in names else f"column {number}"] = None
     return list(names)
+
+
+def _has_row_names(header: list[str], row: list[str]) -> bool:
+    """R writes a name before each row and no heading for it, which puts the dates one cell to the right."""
+    if len(row) != len(header) + 1:
+        return False
+    dates = find_columns(header, {}).get("published_at")
+    if not dates:
+        return bool(row[-1])
+    at = header.index(dates[0])
+    return looks_like_date(row[at + 1]) and not looks_like_date(row[at]) and row[0].isascii()

@@ -51,3 +51,7 @@ class BadRow(Exception):
 
 class BrokenFile(Exception):
     """Nothing can be read past this point. The message is the reason."""
+
+    def __init__(self, reason: str, line: int = 0) -> None:
+        super().__init__(reason)
+        self.line = line
