@@ -23,6 +23,7 @@ from app.analysis.morphemes import (
     PREFIX,
     SUFFIX,
     WEAK,
+    Flags,
     Ints,
     Morphemes,
 )
@@ -35,13 +36,8 @@ _LONGEST_RUN = 6
 def word_spans(morphemes: Morphemes) -> tuple[Ints, Ints]:
     """The first character of each word and the one after its last, in no order."""
     starts, ends, roles, scripts = _without_quantities(morphemes)
-    joined = starts == _previous(ends, -1)
+    joined, inside_unit = _joints(Morphemes(starts, ends, roles, scripts))
     single = ends - starts == 1
-    # A lone kanji after a noun acts as a suffix (同性|婚), unless it opens an abbreviation (衆院|政|倫|審).
-    kanji = single & (scripts == KANJI) & (roles != PREFIX)
-    opens_abbreviation = (roles == NOUN) & _next(kanji & joined) & ~_previous(kanji)
-    trailing = (roles == SUFFIX) | (scripts == DIGIT) | (kanji & (roles != NAME) & ~opens_abbreviation)
-    inside_unit = joined & (trailing | _previous(roles == PREFIX) | (kanji & _previous(kanji)))
 
     first = np.flatnonzero(~inside_unit)
     last = _next(first, len(starts)) - 1
@@ -68,6 +64,28 @@ def word_spans(morphemes: Morphemes) -> tuple[Ints, Ints]:
     word_starts, word_ends = starts[np.concatenate(firsts)], ends[np.concatenate(lasts)]
     short = word_ends - word_starts <= LONGEST_WORD
     return word_starts[short], word_ends[short]
+
+
+def headline_units(morphemes: Morphemes) -> tuple[Ints, Ints, Flags]:
+    """The starts and ends of units, amounts among them, and whether each continues a run."""
+    nouns = Morphemes(*(part[morphemes.roles != OTHER] for part in morphemes))
+    joined, inside_unit = _joints(nouns)
+    number = nouns.roles == NUMBER
+    opens_amount = number & ~_previous(number | (nouns.roles == PREFIX) | (nouns.scripts == LATIN))
+    first = np.flatnonzero(~(inside_unit | (joined & _previous(number) & (nouns.roles != NOUN))) | opens_amount)
+    return nouns.starts[first], nouns.ends[_next(first, len(joined)) - 1], joined[first]
+
+
+def _joints(morphemes: Morphemes) -> tuple[Flags, Flags]:
+    """Whether each morpheme touches the one before, and whether it is in the same unit."""
+    starts, ends, roles, scripts = morphemes
+    joined = starts == _previous(ends, -1)
+    single = ends - starts == 1
+    # A lone kanji after a noun acts as a suffix (同性|婚), unless it opens an abbreviation (衆院|政|倫|審).
+    kanji = single & (scripts == KANJI) & (roles != PREFIX)
+    opens_abbreviation = (roles == NOUN) & _next(kanji & joined) & ~_previous(kanji)
+    trailing = (roles == SUFFIX) | (scripts == DIGIT) | (kanji & (roles != NAME) & ~opens_abbreviation)
+    return joined, joined & (trailing | _previous(roles == PREFIX) | (kanji & _previous(kanji)))
 
 
 def _without_quantities(morphemes: Morphemes) -> Morphemes:

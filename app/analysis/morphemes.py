@@ -66,7 +66,7 @@ def analyse(codes: NDArray[np.uint32], bounds: list[int]) -> Morphemes:
     scripts = scripts_of(codes)
     text = np.where(scripts == BLANK, np.uint32(SPACE), codes).tobytes().decode("utf-32-le")
     parse = _tagger().parse
-    printed = []
+    printed: list[str] = []
     for start, end in pairwise(bounds):
         if end - start > _PIECE_LENGTH:
             printed += map(parse, _PIECE.findall(text, start, end))

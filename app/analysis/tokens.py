@@ -87,7 +87,7 @@ def _batches(texts: list[Text]) -> Iterator[list[Text]]:
 
 
 def _tokenise_batch(texts: list[Text], dictionary: Dictionary) -> Tokens:
-    fields = []
+    fields: list[str] = []
     for text in texts:
         fields += _TITLE_SEPARATOR.sub("\n", prepare(text.title)), prepare(text.body)
     found = scan(fields, dictionary)

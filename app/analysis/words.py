@@ -57,8 +57,12 @@ class _Rules(NamedTuple):
     stored_as: dict[str, str]  # "" for a stop word
 
 
+def fold_width(text: str) -> str:
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+
+
 def normalise(text: str) -> str:
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    return fold_width(text).casefold()
 
 
 def word_id(word: str) -> int:

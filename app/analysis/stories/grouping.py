@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from app.analysis import vocabulary
 from app.analysis.morphemes import Ints
 from app.analysis.stories.matrices import (
     Floats,
@@ -10,44 +11,53 @@ from app.analysis.stories.matrices import (
     heaviest,
     membership,
     row_maxima,
-    row_norms,
     scale_rows,
     unit_rows,
+    with_values,
 )
 
 # A word leads only to the groups in which it weighs most. This is what keeps the work linear.
 _GROUPS_A_WORD = 32
-_WORDS_A_GROUP = 60
 _ROWS_AT_ONCE = 4096
-_FIRST, _CUT, _ROUNDS, _EXTRA = 0.5, 0.05, 9, 2
-_MERGE = 0.3
-_JOIN = 0.2
+# The mean cosine between two groups' articles at which they merge, round by round.
+_LINK_THRESHOLDS = (0.5, 0.4, 0.3, 0.24, 0.19, 0.15, 0.12, 0.09, 0.07, 0.07, 0.07)
+_SAME_EVENT = 0.22
+_FLATTEN = 0.6
+_BELONGS = 0.22
+_SHARPEN = 1.5
 _PULL = 0.1
-_MOVES = 1
+_PASSES = 2
 
 
 def group(vectors: csr_array) -> Ints:
     """Each row's group, numbered from 0. A row like no other is a group of its own."""
-    groups = np.arange(vectors.shape[0])
-    sums = vectors
-    for threshold in [*np.geomspace(_FIRST, _CUT, _ROUNDS), *[_CUT] * _EXTRA]:
-        means = scale_rows(sums, 1 / np.bincount(groups))
-        merged = _merge(*_nearest(means, means), threshold)
-        groups, sums = merged[groups], _sum(merged, sums)
+    groups: Ints = np.arange(vectors.shape[0])
+    for threshold in _LINK_THRESHOLDS:
+        means = scale_rows(_sum(groups, vectors), 1 / np.bincount(groups))
+        groups = _merge(*_nearest(means, means), threshold)[groups]
 
-    for _ in range(2):
-        centres = scale_rows(sums, (np.bincount(groups) > 1) / row_norms(sums))
-        merged = _merge(*_nearest(centres, centres), _MERGE)
-        groups, sums = merged[groups], _sum(merged, sums)
+    # The phases of one event share many lesser words, while two events with one name in common share only that.
+    for _ in range(_PASSES):
+        centres = _centres(groups, vectors, _FLATTEN)
+        groups = _merge(*_nearest(centres, centres), _SAME_EVENT)[groups]
 
-    for _ in range(_MOVES):
-        sizes = np.bincount(groups)
-        pull = sizes**_PULL
-        nearest, similarity = _nearest(vectors, scale_rows(sums, (sizes > 1) * pull / row_norms(sums)))
-        alone = len(sizes) + np.arange(len(groups))
-        groups = np.unique(np.where(similarity >= _JOIN * pull[nearest], nearest, alone), return_inverse=True)[1]
-        sums = _sum(groups, vectors)
+    # Early merges were made on one headline's wording. Each article now goes where the leading words fit it best.
+    for _ in range(_PASSES):
+        pull = np.bincount(groups) ** _PULL
+        nearest, similarity = _nearest(vectors, scale_rows(_centres(groups, vectors, _SHARPEN), pull))
+        alone = len(pull) + np.arange(len(groups))
+        groups = _renumber(np.where(similarity >= _BELONGS * pull[nearest], nearest, alone))
     return groups
+
+
+def _centres(groups: Ints, vectors: csr_array, power: float) -> csr_array:
+    """Unit vectors of the groups of two or more, with the weights raised to `power`."""
+    sums = membership(np.where(np.bincount(groups)[groups] > 1, groups, -1), int(groups.max()) + 1) @ vectors
+    return unit_rows(with_values(sums, sums.data**power))
+
+
+def _renumber(groups: Ints) -> Ints:
+    return vocabulary.used(groups, int(groups.max()) + 1)[1]
 
 
 def _sum(groups: Ints, vectors: csr_array) -> csr_array:
@@ -71,9 +81,10 @@ def _merge(nearest: Ints, similarity: Floats, threshold: float) -> Ints:
     """New numbers for the groups. Each joins its nearest, unless that one is leaving for a third: no chains form."""
     own = np.arange(len(nearest))
     target = np.where(similarity >= threshold, nearest, own)
-    # Of two that choose each other the first stays, and so does one whose choice has nothing closer to offer.
+    # Of two that choose each other the first stays, and so does one that is more tightly bound than its choice.
     stays = (similarity > similarity[target]) | ((similarity == similarity[target]) & (own <= target))
     root = np.where(stays, own, target)
-    root = np.where(stays[root], root, np.where(target[root[root]] == root, root[root], own))
+    joins_pair = target[root[root]] == root
+    root = np.where(joins_pair, root[root], root)
     root = np.where(stays[root], root, own)
-    return np.unique(root, return_inverse=True)[1]
+    return _renumber(root)

@@ -19,6 +19,10 @@ def with_values(matrix: csr_array, values: NDArray[Any]) -> csr_array:
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def ones(matrix: csr_array) -> csr_array:
+    return with_values(matrix, np.ones(matrix.nnz, np.float32))
+
+
 def only(matrix: csr_array, wanted: Flags) -> csr_array:
     """The `wanted` among the stored entries."""
     kept = np.flatnonzero(wanted)
@@ -73,3 +77,9 @@ def membership(groups: Ints, count: int) -> csr_array:
     items = np.flatnonzero(groups >= 0).astype(np.int32)
     cells = groups[items].astype(np.int32), items
     return csr_array((np.ones(len(items), np.float32), cells), shape=(count, len(groups)))
+
+
+def row(matrix: csr_array, index: int) -> tuple[Ints, Floats]:
+    """A row's columns and values."""
+    cells = slice(matrix.indptr[index], matrix.indptr[index + 1])
+    return matrix.indices[cells], matrix.data[cells]

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
 from app.analysis.morphemes import Ints
-from app.analysis.stories.matrices import with_values
+from app.analysis.stories.matrices import ones
 
 _BANDS = 5
 _JACCARD = 0.8
@@ -19,7 +19,7 @@ _MIXER = np.uint64(0xD6E8FEB86659FD93)
 
 def originals(corpus: Corpus) -> Ints:
     """For each row, the row of the earliest article with nearly the same words: itself, if it is no reprint."""
-    present = with_values(corpus.counts, np.ones(corpus.counts.nnz))
+    present = ones(corpus.counts)
     sizes = np.diff(present.indptr)
     pairs = _candidates(corpus, np.flatnonzero(sizes))
     smaller, larger = np.sort(sizes[pairs], axis=0)

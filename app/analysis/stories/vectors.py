@@ -1,5 +1,6 @@
 """Articles as vectors in which the words that are new this week weigh most."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,65 +9,67 @@ from scipy.sparse import csr_array
 
 from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
+from app.analysis.lookup import places_of
 from app.analysis.morphemes import Ints
-from app.analysis.stories.matrices import Floats, heaviest, only, scale_rows, unit_rows, with_values
+from app.analysis.stories.matrices import Floats, heaviest, membership, ones, only, unit_rows, with_values
 from app.analysis.totals import Totals
 
 _WORDS_AN_ARTICLE = 40
-_SMOOTHING = 1.0
-_ORDINARY_WEIGHT = 0.3
-_BODY = 0.6
-_ROOT = 0.5
-_TWIN = 0.25
-_IDF = 1.0
-_P = 1.0
-_LONE = 1.0
+_SMOOTHING = 0.5  # articles
+_ORDINARY_WEIGHT = 0.8
+_BODY_WEIGHT = 0.6  # of a word that is not in the title
+_TWIN_POWER = 0.25
+# With no other weeks to go by, this much of what is spread evenly over the week is taken to be routine.
+_ROUTINE_SHARE = 0.7
 
 
 class WeekVectors(NamedTuple):
-    """Over the words that two articles or more have; `columns` are their places in the corpus."""
-
-    columns: Ints
-    vectors: csr_array  # [N, len(columns)]; rows had length 1 before the other words were dropped
-    novelty: Floats  # the share of a word's articles that is beyond the usual
+    vectors: csr_array  # [N, V]; rows had length 1 before the words of one article alone were dropped
+    novelty: Floats  # [V] the share of a word's articles that is beyond the usual
 
 
 def weigh(week: Corpus, background: Sequence[Totals]) -> WeekVectors:
     articles = np.bincount(week.counts.indices, minlength=len(week.words))
-    before, usual_share = _usual(week, background)
-    expected = usual_share * len(week)
-    rarity = np.log((1 + len(week) + sum(day.articles for day in background)) / (before + articles))
-    excess = np.log((articles + _SMOOTHING) / (expected + _SMOOTHING)).clip(min=0)
-    weights = rarity**_IDF * (_ORDINARY_WEIGHT + excess) ** _P / np.where(articles > 1, _twins(week) ** _TWIN, _LONE)
+    before, sizes = _by_week(week, background)
+    expected = _usual_share(before, sizes) * len(week)
+    if (missing := 1 - sizes.sum() / len(week)) > 0:
+        days = membership(np.unique(week.days, return_inverse=True)[1], len(np.unique(week.days)))
+        even = _usual_share((days @ ones(week.counts)).toarray(), days.sum(axis=1)) * len(week)
+        expected += missing * (_ROUTINE_SHARE * even - expected)
 
-    everywhere = with_values(week.counts, _BODY * np.sqrt(week.counts.data))
-    prominence = everywhere + with_values(week.title_counts, np.full(week.title_counts.nnz, 1 - _BODY))
+    rarity = np.log((1 + len(week) + sizes.sum()) / (before.sum(axis=0) + articles))
+    excess = ((articles + _SMOOTHING) / (expected + _SMOOTHING)).clip(min=1)
+    weights = rarity * (_ORDINARY_WEIGHT + np.log(excess)) / np.where(articles > 1, _twins(week) ** _TWIN_POWER, 1)
+
+    prominence = _BODY_WEIGHT * with_values(week.counts, np.sqrt(week.counts.data))
+    prominence += (1 - _BODY_WEIGHT) * ones(week.title_counts)
     vectors = with_values(prominence, prominence.data * weights[prominence.indices])
     vectors = unit_rows(heaviest(vectors, _WORDS_AN_ARTICLE))
-    columns = np.flatnonzero(articles > 1)
-    novelty = (1 - (expected + 0.5) / (articles + 0.5)).clip(min=0)
-    return WeekVectors(columns, vectors[:, columns], novelty[columns])
+    return WeekVectors(only(vectors, articles[vectors.indices] > 1), 1 - 1 / excess)
 
 
-def _usual(week: Corpus, background: Sequence[Totals]) -> tuple[Floats, Floats]:
-    """Each word's articles in the background, and its usual share of a week's articles."""
-    weeks: dict[int, list[Totals]] = {}
-    for day in background:
+def _by_week(week: Corpus, background: Sequence[Totals]) -> tuple[Floats, Floats]:
+    """For each week of the background: the articles with each of this week's words, and all its articles."""
+    weeks = defaultdict(list)
+    for day in sorted(background, key=lambda day: day.day):
         if day.articles:
-            weeks.setdefault((day.day - int(week.days[0])) // 7, []).append(day)
-    before, roots = np.zeros((2, len(week.words)))
-    total = sum(day.articles for day in background)
-    for days in weeks.values():
-        seen = sum(vocabulary.look_up(day.word_ids, day.word_articles, week.word_ids) for day in days)
-        size = sum(day.articles for day in days)
-        before += seen
-        roots += (seen / size) ** _ROOT * size / total
-    return before, roots ** (1 / _ROOT)
+            weeks[(day.day - int(week.days[0])) // 7].append(day)
+    seen = np.zeros((len(weeks), len(week.words)), np.float32)
+    for index, days in enumerate(weeks.values()):
+        for day in days:
+            here, there = places_of(week.word_ids, day.word_ids)
+            seen[index, here] += day.word_articles[there]
+    return seen, np.array([sum(day.articles for day in days) for days in weeks.values()], np.float32)
+
+
+def _usual_share(seen: Floats, sizes: Floats) -> Floats:
+    """A mean of square roots, squared: one big week does not make a word usual, so a running story stays news."""
+    roots: Floats = (np.sqrt(seen * sizes[:, None]).sum(axis=0) / max(sizes.sum(), 1)).astype(float)
+    return roots**2
 
 
 def _twins(week: Corpus) -> Ints:
     """How many words are in exactly the same articles as each, as the parts of one long name are."""
     marks = np.random.default_rng(0).random(len(week))
-    sums = np.bincount(week.counts.indices, np.repeat(marks, np.diff(week.counts.indptr)))
-    _, places = vocabulary.distinct(sums)
+    _, places = vocabulary.distinct(np.bincount(week.counts.indices, np.repeat(marks, np.diff(week.counts.indptr))))
     return np.bincount(places)[places]

@@ -1,19 +1,26 @@
 """A week's stories: group the articles, rank the groups, and describe each."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
+from app.analysis.morphemes import Ints
 from app.analysis.stories.grouping import group
-from app.analysis.stories.matrices import membership
+from app.analysis.stories.headlines import order_articles
+from app.analysis.stories.labels import Wording, describe
+from app.analysis.stories.matrices import heaviest, membership, ones, only, row
 from app.analysis.stories.reprints import originals
 from app.analysis.stories.scoring import score_parts
 from app.analysis.stories.vectors import weigh
 from app.analysis.totals import Totals
 
 MOST_STORIES = 300
+_SIGNATURE_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -28,30 +35,56 @@ class Story:
 
 
 def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
-    """The best first. `background` holds other weeks' daily totals, and may be empty."""
+    """The best first. `background` holds the daily totals of other weeks, and may be empty."""
     if len(week) < 2 or not week.words:
         return []
-    columns, vectors, novelty = weigh(week, background)
+    vectors, novelty = weigh(week, background)
     original = originals(week)
     independent = original == np.arange(len(week))
     groups = np.full(len(week), -1)
     groups[independent] = group(vectors[independent])
-    count = int(groups.max()) + 1
-    members = membership(groups, count)
-    sums = members @ vectors
-    parts = score_parts(week, members, sums, novelty)
-    scores = np.prod(list(parts.values()), axis=0)
-    everyone = membership(groups[original], count)
-    order = np.argsort(-scores, kind="stable")
+    groups = groups[original]
+
+    candidates = np.flatnonzero(np.bincount(groups) > 1)
+    if not len(candidates):
+        return []
+    members = membership(np.where(independent, groups, -1), len(week))[candidates]
+    parts = score_parts(week, members, members @ vectors, novelty)
+    best = np.argsort(-np.prod(list(parts.values()), axis=0), kind="stable")[:MOST_STORIES]
+
+    members = membership(groups, len(week))[candidates[best]]
+    weights = _shared_words(week, members, vectors)
+    ordered = order_articles(week, members, vectors, weights)
+    leading = heaviest(weights, _SIGNATURE_WORDS)
+    signatures = [_signature(week, leading, place) for place in range(len(best))]
+    descriptions = describe([_wording(week, *story) for story in zip(ordered, signatures, strict=True)])
+
     stories = []
-    for index in order[np.diff(everyone.indptr)[order] > 1][:MOST_STORIES]:
-        rows = everyone.indices[everyone.indptr[index] : everyone.indptr[index + 1]]
-        cells = slice(sums.indptr[index], sums.indptr[index + 1])
-        top = np.argsort(-sums.data[cells])[:20]
-        signature = {week.words[columns[c]]: float(w) for c, w in zip(sums.indices[cells][top], sums.data[cells][top])}
-        keywords = list(signature)[:8]
-        stories.append(
-            Story(rows.tolist(), " ".join(keywords[:3]), keywords, float(scores[index]),
-                  {name: float(part[index]) for name, part in parts.items()}, signature, rows[independent[rows]].tolist())
-        )
+    for index, rows, signature, (label, keywords) in zip(best, ordered, signatures, descriptions, strict=True):
+        own = {name: float(part[index]) for name, part in parts.items()}
+        if signature:
+            score = math.prod(own.values())
+            stories.append(
+                Story(rows.tolist(), label, keywords, score, own, signature, rows[independent[rows]].tolist())
+            )
     return stories
+
+
+def _shared_words(week: Corpus, members: csr_array, vectors: csr_array) -> csr_array:
+    """Each story's weights for the words that two of its articles or more have, so that none is one article's text."""
+    holders = members @ ones(week.counts)
+    weights = (members @ vectors) * ones(only(holders, holders.data > 1))
+    weights.sort_indices()
+    return weights
+
+
+def _signature(week: Corpus, leading: csr_array, story: int) -> dict[str, float]:
+    columns, weights = row(leading, story)
+    order = np.argsort(-weights, kind="stable")
+    shares = weights[order].astype(float) / np.linalg.norm(weights)
+    return dict(zip(vocabulary.pick(week.words, columns[order]), shares.round(4).tolist(), strict=True))
+
+
+def _wording(week: Corpus, rows: Ints, signature: dict[str, float]) -> Wording:
+    counted = week.title_counts.indptr[rows + 1] > week.title_counts.indptr[rows]
+    return Wording(vocabulary.pick(week.titles, rows[counted]), signature)
