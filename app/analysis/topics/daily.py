@@ -22,6 +22,14 @@ def add_trend(table: Floats, rows: Indexes, trend: Trend, logits: Floats, *, lea
     return mass
 
 
+def rallied_counts(day: Slice, trend: Trend, *, leave_out: bool = False) -> Floats:
+    """The day's counts, after its new events have been drawn together; see `kernels.rally`."""
+    counts = day.counts(trend.totals.shape[1])
+    entries = day.starts, day.columns, day.weights, day.assigned
+    kernels.rally(*entries, day.rows, trend.word_totals, trend.words, np.float32(leave_out), counts)
+    return counts
+
+
 def topics_on(model: TopicModel, state: DayState) -> DayTopics:
     """p_t(w | z) over the model's vocabulary, whose size is bounded, and the recent new words."""
     size = len(model.word_ids)
@@ -53,10 +61,12 @@ def carry_forward(model: TopicModel, previous: DayState | None, day: Slice) -> t
         (len(day_rows), topic_count)
     )
 
-    logits, table = previous.logits.astype(np.float32), inherited.copy()
-    mass = add_trend(table, day.rows, model.trend, logits)
-    mass += np.bincount(absent.topics, absent.counts, topic_count)
+    logits = previous.logits.astype(np.float32)
+    absent_mass = np.bincount(absent.topics, absent.counts, topic_count)
     for round_ in range(SWEEPS):
+        table = inherited + (rallied_counts(day, model.trend) if round_ else 0)
+        mass = add_trend(table, day.rows, model.trend, logits)
+        mass += absent_mass
         _, held_out = day.learn(table, mass, model.alpha, model.seed, round_)
     day.restore()
 

@@ -16,6 +16,7 @@ MOST_ROUNDS = 20
 TOLERANCE = 0.002
 STATIC_WEIGHT = 1e9
 EVERY = 2
+RALLY = range(2, 99)
 
 
 def learn(model: TopicModel, days: Sequence[Slice], progress: Callable[[float], None], team: Team) -> Learned:
@@ -51,7 +52,11 @@ def _draw_topics(
     """The E-step. Given the trend, days are independent."""
 
     def visit(t: int) -> tuple[float, float]:
-        table = days[t].counts(model.topic_count)
+        table = (
+            daily.rallied_counts(days[t], trend, leave_out=True)
+            if round_ in RALLY
+            else days[t].counts(model.topic_count)
+        )
         mass = daily.add_trend(table, days[t].rows, trend, logits[t], leave_out=True)
         return days[t].learn(table, mass, model.alpha, model.seed, round_)
 

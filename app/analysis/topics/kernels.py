@@ -12,6 +12,8 @@ ZERO, ONE, TINY = np.float32(0), np.float32(1), np.float32(1e-12)
 SHORT_ARTICLE = 64  # distinct words; a longer article's mixture settles in fewer passes
 SMOOTHING = np.float32(0.03)  # added to every count of the whole period
 FROZEN = -1
+RALLY_PASSES = 2
+NOVELTY = np.float32(5)
 SAMPLE_STEP = 8
 NEWTON_STEPS = 6
 LARGEST_STEP = np.float32(2)
@@ -230,3 +232,59 @@ def observe(
             exposure[topic] += weight
         if slots[row, topic] >= 0:
             counts[slots[row, topic]] += weight
+
+
+@_kernel
+def rally(
+    starts: Indexes,
+    columns: Indexes,
+    weights: NDArray[np.uint8],
+    assigned: NDArray[np.int16],
+    rows: Indexes,
+    word_totals: Floats,
+    period_words: np.float32,
+    overlap: np.float32,
+    counts: Floats,
+) -> None:
+    """Move each article's novel words into the one topic where the day's `counts` have most of them.
+
+    A word is novel if several articles have it, far more often than `word_totals` [V + 1] would lead one to expect.
+    Left to `sweep`, each new name of an event would settle in a topic of its own and split the event's articles.
+    """
+    work = np.empty((3, max(counts.shape)), np.float32)
+    today, novel, votes = work[0], work[1], work[2]
+    for i in range(len(rows)):
+        today[i] = novel[i] = ZERO
+    day_words = ZERO
+    for entry in range(len(columns)):
+        today[columns[entry]] += np.float32(weights[entry])
+        novel[columns[entry]] += np.float32(weights[entry] > 0)
+        day_words += np.float32(weights[entry])
+    share = day_words / (period_words - overlap * day_words + ONE)
+    for i in range(len(rows)):
+        usual = (word_totals[rows[i]] - overlap * today[i]) * share
+        novel[i] = (novel[i] > 1) & (today[i] > NOVELTY * usual) & (share < 1)
+
+    for _ in range(RALLY_PASSES):
+        for article in range(len(starts) - 1):
+            found = 0
+            for entry in range(starts[article], starts[article + 1]):
+                if novel[columns[entry]]:
+                    found += 1
+            if found < 2:
+                continue
+            for k in range(counts.shape[1]):
+                votes[k] = ZERO
+            for entry in range(starts[article], starts[article + 1]):
+                column = columns[entry]
+                for k in range(counts.shape[1] if novel[column] else 0):
+                    votes[k] += counts[column, k]
+            winner = 0
+            for k in range(counts.shape[1]):
+                if votes[k] > votes[winner]:
+                    winner = k
+            for entry in range(starts[article], starts[article + 1]):
+                if novel[columns[entry]]:
+                    counts[columns[entry], assigned[entry]] -= np.float32(weights[entry])
+                    counts[columns[entry], winner] += np.float32(weights[entry])
+                    assigned[entry] = winner

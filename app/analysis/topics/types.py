@@ -60,6 +60,14 @@ class Trend:
     def topic_totals(self) -> Floats:
         return np.asarray(np.einsum("wk->k", self.totals), np.float32)
 
+    @cached_property
+    def word_totals(self) -> Floats:
+        return np.asarray(np.einsum("wk->w", self.totals), np.float32)
+
+    @cached_property
+    def words(self) -> np.float32:
+        return np.float32(self.topic_totals.sum())
+
 
 @dataclass(frozen=True)
 class TopicModel:
