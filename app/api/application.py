@@ -1,0 +1,53 @@
+"""The HTTP API."""
+
+from asyncio import Semaphore
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app.api import problems
+from app.api.access import RateLimit
+from app.api.middleware import BodyLimit, ETags
+from app.api.routes import articles, bursts, collections, health, imports, jobs, keys, models, stories, topics, weeks
+from app.db.engine import POOL_SIZE
+
+RESOURCES = (collections, articles, imports, jobs, models, topics, bursts, weeks, stories, keys)
+DESCRIPTION = """
+Topic bursts and weekly top stories from a stream of Japanese news.
+
+Send `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents with a stable `code`.
+"""
+
+
+def create_api() -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="wadai",
+        version=version("wadai"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        # `curl -d` calls JSON a form. That is safe to accept, because no cookie opens the API.
+        strict_content_type=False,
+    )
+    app.state.connections = Semaphore(POOL_SIZE)
+    app.state.importers = Semaphore(POOL_SIZE // 2)
+    app.state.rate_limit = RateLimit()
+    app.include_router(health.router)
+    for resource in RESOURCES:
+        errors = problems.documented(400, 401, 403, 404, 409, 410, 413, 422, 429, 503)
+        app.include_router(resource.router, prefix="/v1", responses=errors)
+    problems.install(app)
+    app.add_middleware(ETags)
+    app.add_middleware(BodyLimit)
+
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,96 @@
+"""Storing one batch of articles: new ones are copied in, and known ones are updated if they differ."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import Connection, delete, select
+
+from app.db.bulk import among, copy_rows, driver
+from app.db.tables import articles, deleted_articles
+from app.ingest.types import Article, Rejection
+from app.services.changes import Tally
+from app.services.collections import Collection
+
+FIELDS = ("published_at", "title", "body", "source", "url", "category")
+_BLANK = (None, "", "", None, None, None)
+# One index probe for each id. Left to choose, the planner scans the table while its statistics lag a bulk load.
+_STORED = f"""
+    SELECT found.* FROM unnest(%b::text[]) AS wanted(id), LATERAL (
+        SELECT id, key, day, revision, {", ".join(FIELDS)} FROM articles
+        WHERE collection_id = %s AND id = wanted.id LIMIT 1
+    ) AS found
+"""
+_UPDATE = f"UPDATE articles SET revision = %s, day = %s, {', '.join(f'{name} = %s' for name in FIELDS)} WHERE key = %s"
+
+Values = tuple[Any, ...]
+
+
+@dataclass
+class Plan:
+    """What a batch would do. A dry run stops here."""
+
+    new: dict[str, Values] = field(default_factory=dict)
+    changed: dict[str, Values] = field(default_factory=dict)
+    stored: dict[str, Values] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+    rejected: list[Rejection] = field(default_factory=list)
+
+
+def plan(db: Connection, collection_id: int, batch: Sequence[Article], restore_deleted: bool) -> Plan:
+    ids = [article.id for article in batch]
+    rows = driver(db).execute(_STORED, (ids, collection_id), binary=True).fetchall()
+    result = Plan(stored={row[0]: row for row in rows})
+    suppressed = set() if restore_deleted else _deleted_among(db, collection_id, ids)
+    current = {row[0]: row[4:] for row in rows}
+    for article in batch:
+        if article.id in suppressed:
+            result.counts["suppressed"] += 1
+            continue
+        old = current.get(article.id)
+        values = tuple(
+            [kept if given is None else given for given, kept in zip(article[2:], old or _BLANK, strict=True)]
+        )
+        if values == old:
+            result.counts["unchanged"] += 1
+        elif values[0] is None:
+            result.rejected.append(Rejection(article.line, "published_at is missing, and a new article needs it"))
+        elif not (values[1] or values[2]):
+            result.rejected.append(Rejection(article.line, "an article needs a title or a body"))
+        else:
+            current[article.id] = values
+            (result.changed if article.id in result.stored else result.new)[article.id] = values
+            result.counts["updated" if old else "created"] += 1
+    return result
+
+
+def _deleted_among(db: Connection, collection_id: int, ids: Sequence[str]) -> set[str]:
+    deleted = select(deleted_articles.c.id).where(deleted_articles.c.collection_id == collection_id)
+    if db.scalar(deleted.limit(1)) is None:
+        return set()
+    return set(db.scalars(deleted.where(among(deleted_articles.c.id, ids))))
+
+
+def apply(db: Connection, collection: Collection, import_id: int, planned: Plan, restore_deleted: bool) -> None:
+    """The caller holds the collection's write lock, and held it when the plan was made."""
+    zone, tally = collection.settings.zone, Tally(db, collection)
+    shared = (collection.id, import_id, collection.revision)
+    new = [(values[0].astimezone(zone).date(), id_, *shared, *values) for id_, values in planned.new.items()]
+    copy_rows(db, articles, ("day", "id", "collection_id", "import_id", "revision", *FIELDS), new)
+    tally.added.update(map(itemgetter(0), new))
+    if restore_deleted:
+        restored = among(deleted_articles.c.id, planned.new)
+        db.execute(delete(deleted_articles).where(deleted_articles.c.collection_id == collection.id, restored))
+
+    updates = []
+    for id_, values in planned.changed.items():
+        _, key, old_day, old_revision, *_ = planned.stored[id_]
+        day = values[0].astimezone(zone).date()
+        tally.remove(old_day, old_revision)
+        tally.add(day)
+        updates.append((collection.revision, day, *values, key))
+    with driver(db).cursor() as cursor:
+        cursor.executemany(_UPDATE, updates)
+    tally.save()
