@@ -9,80 +9,123 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.analysis.corpus import Corpus
-from app.analysis.lookup import places_of, values_at
+from app.analysis.lookup import places_of
+from app.analysis.stories.matrices import heaviest, ones, with_values
+from app.analysis.vocabulary import look_up
 
 Floats = NDArray[np.float64]
 
-BASELINE_DAYS = 28
+BASELINE_DAYS = 56
+WEEK = 7
 BODY_WORDS = 24
-TITLE_WEIGHT = 2
-UNSEEN = 1.0
-RECENT = 0.8
-FADE = 0.7
-OUTLET_SHARE = 0.15
+IN_TITLE, IN_BODY = 4, 3  # a word's weight in a gist
+SMALLEST_VOLUME = 100  # on a smaller day, a handful of articles would be a large share by chance alone
+UNSEEN_ARTICLES = 3  # added to every baseline, so that a short one is a cautious one
+WEEKDAY_WEEKS = 3
+OUTLET_LIMIT = 0.03  # of its usual output: the most that one outlet adds to a flare-up, beyond its first article
 
 
 @dataclass(frozen=True)
 class DaySummary:
     day: int
-    word_ids: NDArray[np.int64]
-    gists: csr_array
-    """[words, articles]: TITLE_WEIGHT for a word of the title, 1 for a main word of the body."""
+    word_ids: NDArray[np.int64]  # ascending
+    gists: csr_array  # uint8 [words, articles]
     outlets: list[str]
     outlet_articles: NDArray[np.int32]
 
+    @property
+    def articles(self) -> int:
+        return int(self.gists.shape[1])
+
 
 def summarise(day: Corpus) -> DaySummary:
-    """Cut each article down to its gist, so that a long body weighs no more than a lead."""
-    counts = day.counts
-    rows = np.repeat(np.arange(len(day)), np.diff(counts.indptr))
-    lengths = np.minimum(np.fromiter(map(len, day.words), np.int64, len(day.words)), 7)
-    prominence = np.minimum(counts.data, 31).astype(np.int64) * 8 + lengths[counts.indices]
-    order = np.argsort((rows * 256 - prominence) * len(day.words) + counts.indices)
-    main = order[np.arange(counts.nnz) - counts.indptr[rows] < BODY_WORDS]
-    body = csr_array((np.ones(len(main), np.uint8), (rows[main], counts.indices[main])), shape=counts.shape)
-    gists = body.maximum(day.title_counts.astype(bool) * np.uint8(TITLE_WEIGHT)).T.tocsr()
+    """Cut each article down to its gist, the title and the body's main words, so that length earns it nothing."""
+    lengths = np.fromiter(map(len, day.words), np.float32, len(day.words))
+    # Of equally frequent words, the longer is the more specific.
+    main = heaviest(
+        with_values(day.counts, day.counts.data + (lengths / (lengths + 1))[day.counts.indices]), BODY_WORDS
+    )
+    gists = (ones(main) * IN_BODY).maximum(ones(day.title_counts) * IN_TITLE).astype(np.uint8).T.tocsr()
     used = np.flatnonzero(np.diff(gists.indptr))
     outlets = Counter(day.sources)
     return DaySummary(
-        int(day.days[0]) if len(day) else 0,
-        day.word_ids[used],
-        gists[used],
-        list(outlets),
-        np.array(list(outlets.values()), np.int32),
+        day=int(day.days[0]) if len(day) else 0,
+        word_ids=day.word_ids[used],
+        gists=gists[used],
+        outlets=list(outlets),
+        outlet_articles=np.array(list(outlets.values()), np.int32),
     )
 
 
 class Baseline:
+    """Today and the earlier days that have articles, newest first. The first `recent` of them lie within a week."""
+
     def __init__(self, today: DaySummary, earlier: Sequence[DaySummary]) -> None:
-        self.days = [day for day in earlier if 0 < today.day - day.day <= BASELINE_DAYS and day.gists.shape[1]]
-        self.ages = np.array([today.day - day.day for day in self.days], np.int64)
-        self.sizes = np.array([day.gists.shape[1] for day in self.days], np.float64)
-        self.same_weekday = self.ages % 7 == 0
-        self.ready = bool(self.same_weekday.any())
-        usual = np.median(self.sizes[self.same_weekday]) if self.ready else 0
-        self.volume = float(max(today.gists.shape[1], usual))
+        known = [day for day in reversed(earlier) if day.articles and 0 < today.day - day.day <= BASELINE_DAYS]
+        self.days = [today, *known]
+        self.ages = np.array([today.day - day.day for day in self.days])
+        self.sizes = np.array([day.articles for day in self.days])
+        self.recent = int(np.count_nonzero(self.ages < WEEK))
+        self.peers = [self._same_weekdays(age) for age in self.ages[: self.recent]]
+        # Until this weekday has been seen, its regular columns cannot be told from news.
+        self.ready = len(self.peers[0]) > 0
+        # A day in progress is measured against a whole one, so that its first articles are no large share.
+        self.volumes = self.sizes.astype(np.float64)
+        self.volumes[0] = max(today.articles, np.median(self.sizes[self.peers[0]]) if self.ready else 0)
+        self.scale = max(float(self.volumes[0]), SMALLEST_VOLUME)
+
+    def _same_weekdays(self, age: int) -> NDArray[np.int64]:
+        """The latest earlier days of that weekday, but for those that a gap in the feed cut short."""
+        days = np.flatnonzero((self.ages > age) & (self.ages % WEEK == age))
+        return days[2 * self.sizes[days] >= np.median(self.sizes[days])][:WEEKDAY_WEEKS] if len(days) else days
 
     def word_articles(self, word_ids: NDArray[np.int64]) -> Floats:
-        return np.array([values_at(day.word_ids, np.diff(day.gists.indptr), word_ids) for day in self.days], np.float64)
+        """[days, words]"""
+        return np.array([look_up(day.word_ids, np.diff(day.gists.indptr), word_ids) for day in self.days], np.float64)
 
-    def matches(self, word_ids: NDArray[np.int64], queries: csr_array) -> Floats:
-        counts = []
-        for day in self.days:
+    def gists(self, word_ids: NDArray[np.int64], days: int) -> csr_array:
+        """[words, articles] of the newest `days` days, with 1 for a word of the title."""
+        words, articles, weights = [], [], []
+        for day, first_article in zip(self.days[:days], self.sizes.cumsum() - self.sizes, strict=False):
             places, found = places_of(day.word_ids, word_ids)
-            counts.append((day.gists[places].T @ queries[found] >= 1).sum(axis=0))
-        return np.array(counts, np.float64)
+            ends = day.gists.indptr[places + 1]
+            lengths = ends - day.gists.indptr[places]
+            entries = np.repeat(ends - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+            words.append(np.repeat(found, lengths))
+            articles.append(day.gists.indices[entries] + first_article)
+            weights.append(day.gists.data[entries])
+        cells = np.concatenate(words), np.concatenate(articles)
+        shape = len(word_ids), self.sizes[:days].sum()
+        return csr_array((np.concatenate(weights) / np.float32(IN_TITLE), cells), shape=shape)
 
     def expected(self, counts: Floats) -> Floats:
-        shares = counts / self.sizes[:, None]
-        steady = (counts.sum(axis=0) + UNSEEN) / self.sizes.sum()
-        padded = counts / np.maximum(self.sizes, 0.5 * np.median(self.sizes))[:, None]
-        recent = RECENT * (padded * FADE ** np.arange(len(counts))[::-1, None]).max(axis=0)
-        weekly = np.sort(shares[self.same_weekday], axis=0)[-2:][0]
-        return np.asarray(self.volume * np.maximum.reduce([steady, recent, weekly]))
+        """From counts [days, series], the sum expected over the newest 1, 2, … `recent` days.
 
-    def outlet_limits(self, outlets: Sequence[str]) -> Floats:
+        It is the greater of two forecasts: by all the days before that window, and by the same weekdays.
+        """
+        recent = self.volumes[: self.recent, None]
+        before = counts.sum(axis=0) - counts[: self.recent].cumsum(axis=0)
+        steady = (before + UNSEEN_ARTICLES) / (self.volumes.sum() - recent.cumsum(axis=0)) * recent.cumsum(axis=0)
+        shares = counts / self.sizes[:, None]
+        # The second highest share: what happened once is no rhythm. A weekday not seen before is its own forecast.
+        weekly = [
+            np.sort(shares[peers], axis=0)[-2:][0] if len(peers) else shares[day]
+            for day, peers in enumerate(self.peers)
+        ]
+        return np.asarray(np.maximum(steady, (weekly * recent).cumsum(axis=0)))
+
+    def outlets(self, sources: Sequence[str]) -> tuple[NDArray[np.int64], Floats]:
+        """Each source's outlet, and the most articles that each outlet can count for.
+
+        Outlet 0 stands for all sources not seen on two days before this week, so new ones have little say.
+        """
         articles: Counter[str] = Counter()
-        for day in self.days:
+        days: Counter[str] = Counter()
+        for day in self.days[self.recent :]:
             articles.update(dict(zip(day.outlets, day.outlet_articles.tolist(), strict=True)))
-        return 1 + OUTLET_SHARE * np.array([articles[outlet] for outlet in outlets]) / len(self.days)
+            days.update(day.outlets)
+        settled = [source for source in dict.fromkeys(sources) if days[source] > 1]
+        numbers = {source: number for number, source in enumerate(settled, 1)}
+        passing = sum(count for source, count in articles.items() if days[source] == 1)
+        shares = np.array([passing, *(articles[source] for source in settled)]) / articles.total()
+        return np.array([numbers.get(source, 0) for source in sources]), 1 + OUTLET_LIMIT * self.scale * shares

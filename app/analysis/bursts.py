@@ -11,13 +11,15 @@ from app.analysis.baseline import BASELINE_DAYS, DaySummary, Floats, summarise
 from app.analysis.corpus import Corpus
 from app.analysis.flareups import FlareUp, find_flare_ups
 from app.analysis.kleinberg import burst_weights
-from app.analysis.lookup import places_of, values_at
+from app.analysis.lookup import places_of
+from app.analysis.stories.matrices import ones
 from app.analysis.topics.types import DayTopics
 from app.analysis.totals import Totals
+from app.analysis.vocabulary import look_up
 
 __all__ = ["BASELINE_DAYS", "THRESHOLDS", "Alarm", "BurstOptions", "DayBursts", "DaySummary", "detect", "summarise"]
 
-THRESHOLDS = {"score": 4.0, "burst": 0.5}
+THRESHOLDS = {"score": 0.44, "burst": 0.5}
 ALARM_WORDS = 10
 EVIDENCE_SHARE = 0.25  # of the bursting words' weight in the article that has most of it
 
@@ -76,8 +78,8 @@ def detect(
 
 def _word_weights(day: Corpus, topics: DayTopics, base_rates: Totals, options: BurstOptions) -> Floats:
     """bw for each word of the topics, those absent today included."""
-    today = values_at(day.word_ids, np.bincount(day.counts.indices, minlength=len(day.words)), topics.word_ids)
-    p0 = values_at(base_rates.word_ids, base_rates.word_articles, topics.word_ids) / max(base_rates.articles, 1)
+    today = look_up(day.word_ids, np.bincount(day.counts.indices, minlength=len(day.words)), topics.word_ids)
+    p0 = look_up(base_rates.word_ids, base_rates.word_articles, topics.word_ids) / max(base_rates.articles, 1)
     return np.where(p0 > options.common_word_cutoff, 0, burst_weights(today, len(day), p0, options.s))
 
 
@@ -100,7 +102,7 @@ def _burst_evidence(
     parts = weights * topics.probabilities[:, topic]
     top = np.argsort(-parts, kind="stable")[: min(ALARM_WORDS, np.count_nonzero(parts > 0))]
     columns, found = places_of(day.word_ids, topics.word_ids[top])
-    carried = sum(counts[:, columns].astype(bool) @ parts[top[found]] for counts in (day.counts, day.title_counts))
+    carried = (ones(day.counts[:, columns]) + ones(day.title_counts[:, columns])) @ parts[top[found]]
     if carried[topic_of == topic].any():
         carried *= topic_of == topic
     rows = np.argsort(-carried, kind="stable")[: np.count_nonzero(carried > EVIDENCE_SHARE * carried.max())]

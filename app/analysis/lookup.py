@@ -10,11 +10,3 @@ def places_of(ids: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[NDArra
     found = np.flatnonzero(places < len(ids))
     found = found[ids[places[found]] == wanted[found]]
     return places[found], found
-
-
-def values_at(ids: NDArray[np.int64], values: NDArray[np.integer], wanted: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The value of each wanted id, or 0."""
-    places, found = places_of(ids, wanted)
-    result = np.zeros(len(wanted), np.int64)
-    result[found] = values[places]
-    return result

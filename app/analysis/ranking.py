@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.analysis.corpus import Corpus
-from app.analysis.lookup import values_at
 from app.analysis.pairs import DayPairs, RankedPair
 from app.analysis.stable import PAPER, Floats, StableFit, count_shares, fit_stable, mf
 from app.analysis.totals import Totals, add
+from app.analysis.vocabulary import look_up, pick
 from app.analysis.words import normalise, word_id
 
 PAPER_MF_FLOOR = 4.5
@@ -105,10 +105,10 @@ def rank_words(week: Corpus, background: Sequence[Totals], options: RankingOptio
 
     before = add(background)
     bottom = _bottom(week, before, options)
-    usual = values_at(before.word_ids, before.occurrences, week.word_ids)
+    usual = look_up(before.word_ids, before.occurrences, week.word_ids)
     ib = word_ib(usual, bottom.count)
-    all_articles = articles + values_at(before.word_ids, before.word_articles, week.word_ids)
-    tf_idf = counts * np.log((len(week) + before.articles) / all_articles)
+    all_articles = articles + look_up(before.word_ids, before.word_articles, week.word_ids)
+    tf_idf: Floats = counts.astype(np.float64) * np.log((len(week) + before.articles) / all_articles)
     scores = WordScores(articles, word_mf * ib, pair_ib(usual, bottom.count), tf_idf)
 
     if options.mf_floor is None:
@@ -161,11 +161,11 @@ def _bottom(week: Corpus, background: Totals, options: RankingOptions) -> Bottom
         return Bottom(0, 0, None)
     order = np.argsort(-background.occurrences, kind="stable")
     ids, counts = background.word_ids[order], background.occurrences[order]
-    named = np.flatnonzero(ids == word_id(normalise(options.bottom_word))) if options.bottom_word else []
+    word = normalise(options.bottom_word or "")
+    named = np.flatnonzero(ids == word_id(word))
     if len(named):
-        rank, word = int(named[0]) + 1, normalise(options.bottom_word or "")
-    else:
-        by_rule = np.count_nonzero(counts >= max(BOTTOM_SHARE * counts.sum(), FEWEST_OCCURRENCES))
-        rank = int(np.clip(options.bottom_rank or by_rule, 1, len(ids)))
-        word = next((week.words[column] for column in np.flatnonzero(week.word_ids == ids[rank - 1])), None)
-    return Bottom(rank, int(counts[rank - 1]), word)
+        return Bottom(int(named[0]) + 1, int(counts[named[0]]), word)
+    by_rule = np.count_nonzero(counts >= max(BOTTOM_SHARE * counts.sum(), FEWEST_OCCURRENCES))
+    rank = int(np.clip(options.bottom_rank or by_rule, 1, len(ids)))
+    spellings = pick(week.words, np.flatnonzero(week.word_ids == ids[rank - 1]))
+    return Bottom(rank, int(counts[rank - 1]), spellings[0] if spellings else None)
