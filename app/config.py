@@ -26,7 +26,9 @@ def cores() -> int:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="WADAI_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="WADAI_", env_ignore_empty=True, str_strip_whitespace=True, frozen=True
+    )
 
     database_url: str | None = Field(
         None,
@@ -92,6 +94,20 @@ class Settings(BaseSettings):
         if url and not url.startswith(("postgres://", "postgresql://", f"{DRIVER}://")):
             raise ValueError("it must start with postgresql://")
         return url
+
+    @field_validator("broker_url")
+    @classmethod
+    def _is_url(cls, url: str | None) -> str | None:
+        if url and "://" not in url:
+            raise ValueError("it must look like redis://HOST:6379/0")
+        return url
+
+    @field_validator("admin_key", "key")
+    @classmethod
+    def _fits_a_header(cls, key: str | None) -> str | None:
+        if key is not None and not (key and key.isascii() and key.isprintable()):
+            raise ValueError("a key is made of ASCII letters, digits and signs")
+        return key
 
     @field_validator("log_level", mode="before")
     @classmethod

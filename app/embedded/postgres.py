@@ -15,6 +15,7 @@ from app.embedded.child import Child
 from app.embedded.folders import postgres_account, require_entry, run_as
 from app.errors import Unavailable
 
+CLUSTER = "postgres"
 OLDEST_VERSION = 15
 PORT = 5432  # only names the socket
 PREDECESSOR_SECONDS = 30
@@ -44,9 +45,13 @@ SETTINGS = {
 THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 
 
+def has_cluster(data_dir: Path) -> bool:
+    return (data_dir / CLUSTER).exists()
+
+
 def running_url(data_dir: Path) -> str | None:
     """The address of the server that last said it was ready on this data directory, and has not stopped since."""
-    state = _state(data_dir / "postgres")
+    state = _state(data_dir / CLUSTER)
     return _url(state[4]) if state[7:] == ["ready"] else None
 
 
@@ -66,7 +71,7 @@ class Postgres:
     """As a context manager, a running server. The caller holds the data directory's lock."""
 
     def __init__(self, data_dir: Path, pg_bin: Path | None = None, *, durable: bool = True) -> None:
-        self.cluster = data_dir.resolve() / "postgres"
+        self.cluster = data_dir.resolve() / CLUSTER
         self.log_file = self.cluster.with_suffix(".log")
         self.durable = durable
         self.account = postgres_account(self.cluster)
