@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from alembic import context
 
 from app.db.engine import get_engine
-from app.db.tables import metadata
+from app.db.schema import metadata
 
 given = context.config.attributes.get("connection")
 with nullcontext(given) if given else get_engine().begin() as connection:

@@ -10,10 +10,27 @@ from fastapi_offline import FastAPIOffline
 from app.api import problems
 from app.api.access import RateLimit
 from app.api.middleware import BodyLimit, ETags
-from app.api.routes import articles, bursts, collections, health, imports, jobs, keys, models, stories, topics, weeks
+from app.api.routes import (
+    articles,
+    bursts,
+    collections,
+    comparison,
+    feeds,
+    health,
+    imports,
+    jobs,
+    keys,
+    models,
+    reports,
+    stories,
+    topics,
+    webhooks,
+    weeks,
+)
 from app.db.engine import POOL_SIZE
 
-RESOURCES = (collections, articles, imports, jobs, models, topics, bursts, weeks, stories, keys)
+RESOURCES = [collections, articles, imports, jobs, models, topics, bursts, weeks, stories]
+RESOURCES += [reports, comparison, feeds, webhooks, keys]
 DESCRIPTION = """
 Topic bursts and weekly top stories from a stream of Japanese news.
 

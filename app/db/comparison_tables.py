@@ -1,0 +1,1 @@
+"""The tables of the comparison with other methods."""
