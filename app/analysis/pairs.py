@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 FEWEST_PAIR_ARTICLES = 3
 FEWEST_DAY_ARTICLES = 10
 BLOCK = 128
+VARIANTS = 5  # pairs searched for each one listed
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,16 @@ class DayPairs:
         self.places[self.columns] = np.arange(len(self.columns))
         self.words = [words[column] for column in self.columns]
         self.articles, self.ib = articles[self.columns], ib[self.columns]
+        self.articles_with = dict(zip(self.words, self.articles.tolist(), strict=True))
         self.bits = np.packbits(counts.astype(bool)[:, self.columns].T.toarray(), axis=1)
 
     def top(self, count: int) -> list[RankedPair]:
-        return self._search(self.articles * self.ib, count, 0.0, None)
+        """The best pairs, less those that restate a better one in longer or shorter forms of its words."""
+        listed: list[RankedPair] = []
+        for pair in self._search(self.articles * self.ib, VARIANTS * count, 0.0, None):
+            if len(listed) < count and not any(_restates(pair.words, other.words) for other in listed):
+                listed.append(pair)
+        return listed
 
     def best_of(self, rows: NDArray[np.int64], above: float) -> RankedPair | None:
         """The best pair that has most of its articles among these rows, if its 2TF-ib is more than `above`."""
@@ -69,7 +76,7 @@ class DayPairs:
                 both *= 2 * (held[start:, owner] @ held[:, owner].T) > both
             later, earlier = np.nonzero(both >= FEWEST_PAIR_ARTICLES)
             best += self._best_pairs(taken[earlier], taken[start + later], both[later, earlier], count, to_beat)
-            best = sorted(best, key=lambda pair: -pair.two_tf_ib)[:count]
+            best = sorted(best, key=lambda pair: (-pair.two_tf_ib, -sum(map(len, pair.words))))[:count]
             if len(best) == count:
                 to_beat = best[-1].two_tf_ib * self.size / 100
         return best
@@ -82,12 +89,28 @@ class DayPairs:
         pairs: list[RankedPair] = []
         for place in better[np.argsort(-values[better], kind="stable")]:
             one, other = self.words[first[place]], self.words[second[place]]
-            # A compound and its own part always occur together, which says nothing.
-            if one not in other and other not in one:
-                articles, value = int(both[place]), float(values[place])
+            articles, value = int(both[place]), float(values[place])
+            if not self._one_compound(one, other, articles):
                 pairs.append(
                     RankedPair(self.day, (one, other), articles, 100 * articles / self.size, 100 * value / self.size)
                 )
                 if len(pairs) == count:
                     break
         return pairs
+
+    def _one_compound(self, one: str, other: str, articles: int) -> bool:
+        """Whether two words meet only because they are parts of the same one, as 能登半島 and 半島地震 do."""
+        return _nested(one, other) or any(
+            2 * self.articles_with.get(head + tail[shared:], 0) > articles
+            for head, tail in ((one, other), (other, one))
+            for shared in range(len(tail))
+            if head.endswith(tail[:shared])
+        )
+
+
+def _nested(one: str, other: str) -> bool:
+    return one in other or other in one
+
+
+def _restates(pair: tuple[str, str], other: tuple[str, str]) -> bool:
+    return all(map(_nested, pair, other)) or all(map(_nested, pair, other[::-1]))

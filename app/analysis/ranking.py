@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,9 @@ from app.analysis.totals import Totals, add
 from app.analysis.vocabulary import look_up, pick
 from app.analysis.words import normalise, word_id
 
-PAPER_MF_FLOOR = 4.5
 FLOOR_SHARE = 0.0005  # of the week's occurrences: about what the paper's floor is in its own weeks
 FEWEST_OCCURRENCES = 2
-BOTTOM_SHARE = 0.0005  # of the background's occurrences
+BOTTOM_SHARE = 0.001  # of the background's occurrences
 PAIRS_A_DAY = 20
 
 
@@ -121,7 +121,7 @@ def rank_words(week: Corpus, background: Sequence[Totals], options: RankingOptio
         ranked = np.flatnonzero((word_mf >= floor) & (counts >= FEWEST_OCCURRENCES))
     columns = (counts, articles, word_mf, ib, scores.mf_ib, tf_idf)
     words = [RankedWord(week.words[word], *(column[word].item() for column in columns)) for word in ranked]
-    words.sort(key=lambda word: (-word.mf_ib, -len(word.word), word.word))
+    words = sorted(_without_fragments(words), key=lambda word: (-word.mf_ib, word.word))
 
     distinct, frequency = np.unique(counts, return_counts=True)
     shares = zip(distinct.tolist(), (frequency / size).tolist(), count_shares(distinct, law).tolist(), strict=True)
@@ -148,6 +148,17 @@ def score_stories(week_words: WeekWords, week: Corpus, stories: Sequence[Sequenc
         tf_idf = float(scores.tf_idf[own].max(initial=0))
         results.append(PaperScore(mf_ib, two_tf_ib, paper_score(mf_ib, two_tf_ib), tf_idf, word, words))
     return results
+
+
+def _without_fragments(words: list[RankedWord]) -> list[RankedWord]:
+    """Leave out a word that occurs only inside a longer one: it has the same counts and adds nothing."""
+    fragments = {
+        (word.word[start:end], word.count, word.articles)
+        for word in words
+        for start, end in combinations(range(len(word.word) + 1), 2)
+        if end - start < len(word.word)
+    }
+    return [word for word in words if (word.word, word.count, word.articles) not in fragments]
 
 
 def _days(week: Corpus, scores: WordScores) -> Iterator[tuple[NDArray[np.int64], DayPairs]]:
