@@ -15,6 +15,7 @@ from app.analysis.morphemes import (
     COUNTER,
     DIGIT,
     KANJI,
+    KATAKANA,
     LATIN,
     NAME,
     NOUN,
@@ -35,7 +36,7 @@ _LONGEST_RUN = 6
 
 def word_spans(morphemes: Morphemes) -> tuple[Ints, Ints]:
     """The first character of each word and the one after its last, in no order."""
-    starts, ends, roles, scripts = _without_quantities(morphemes)
+    starts, ends, roles, scripts = _without_quantities(_mend_katakana(morphemes))
     joined, inside_unit = _joints(Morphemes(starts, ends, roles, scripts))
     single = ends - starts == 1
 
@@ -68,6 +69,7 @@ def word_spans(morphemes: Morphemes) -> tuple[Ints, Ints]:
 
 def headline_units(morphemes: Morphemes) -> tuple[Ints, Ints, Flags]:
     """The starts and ends of units, amounts among them, and whether each continues a run."""
+    morphemes = _mend_katakana(morphemes)
     nouns = Morphemes(*(part[morphemes.roles != OTHER] for part in morphemes))
     joined, inside_unit = _joints(nouns)
     number = nouns.roles == NUMBER
@@ -86,6 +88,18 @@ def _joints(morphemes: Morphemes) -> tuple[Flags, Flags]:
     opens_abbreviation = (roles == NOUN) & _next(kanji & joined) & ~_previous(kanji)
     trailing = (roles == SUFFIX) | (scripts == DIGIT) | (kanji & (roles != NAME) & ~opens_abbreviation)
     return joined, joined & (trailing | _previous(roles == PREFIX) | (kanji & _previous(kanji)))
+
+
+def _mend_katakana(morphemes: Morphemes) -> Morphemes:
+    """MeCab builds a foreign name that it does not know from scraps (カイ|ロス, マクロ|ン). Make each one noun again."""
+    starts, ends, roles, scripts = morphemes
+    katakana = scripts == KATAKANA
+    short = ends - starts <= 2
+    scrap = (ends - starts == 1) | (short & (roles == OTHER))
+    glued = katakana & _previous(katakana) & (scrap | _previous(scrap) | (short & _previous(short)))
+    first = np.flatnonzero(~glued)
+    roles = np.where(_next(glued), np.uint8(NAME), roles)
+    return Morphemes(starts[first], ends[_next(first, len(ends)) - 1], roles[first], scripts[first])
 
 
 def _without_quantities(morphemes: Morphemes) -> Morphemes:

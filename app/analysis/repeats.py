@@ -43,12 +43,13 @@ def repeated_passages(tokens: Tokens, earlier: Sequence[Passages]) -> Flags:
     log_copies = _mean(rows, np.log(pages), telling, articles)
 
     excess = np.log(pages) - _mean(places, log_copies[rows], np.ones(len(rows)), len(today.hashes))[places]
-    repeated = ~tokens.in_title & (pages >= _BODY_PAGES) & (excess >= np.log(_BODY_EXCESS))
+    repeated: Flags = ~tokens.in_title & (pages >= _BODY_PAGES) & (excess >= np.log(_BODY_EXCESS))
 
     # A common title stays if it is all the title there is and the body tells it, as with a daily market report.
     told = 2 * _shared_words(tokens, ~tokens.in_title & ~repeated, common_title) >= tokens.passage_sizes
     has_headline = np.bincount(rows[headline], minlength=articles) > 0
-    return repeated | (common_title & (has_headline[rows] | ~told))
+    repeated |= common_title & (has_headline[rows] | ~told)
+    return repeated
 
 
 def _shared_words(tokens: Tokens, reference: Flags, asked: Flags) -> Ints:
@@ -65,4 +66,5 @@ def _shared_words(tokens: Tokens, reference: Flags, asked: Flags) -> Ints:
 def _mean(
     groups: Ints, values: NDArray[np.float64], weights: Ints | NDArray[np.float64], size: int
 ) -> NDArray[np.float64]:
-    return np.bincount(groups, values * weights, size) / np.bincount(groups, weights, size).clip(min=1)
+    totals = np.bincount(groups, weights, size).clip(min=1)
+    return (np.bincount(groups, values * weights, size) / totals).astype(float)

@@ -138,7 +138,8 @@ class _SpanHasher:
         self._inverse_powers = np.full(len(codes), pow(_BASE, -1, 2**64), np.uint64).cumprod()
 
     def hashes(self, starts: Ints, ends: Ints) -> NDArray[np.uint64]:
-        return (self._sums[ends] - self._sums[starts]) * self._inverse_powers[starts]
+        hashes: NDArray[np.uint64] = (self._sums[ends] - self._sums[starts]) * self._inverse_powers[starts]
+        return hashes
 
 
 def _passage_starts(found: Scan) -> tuple[Ints, Ints]:

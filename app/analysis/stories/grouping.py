@@ -20,11 +20,11 @@ from app.analysis.stories.matrices import (
 _GROUPS_A_WORD = 32
 _ROWS_AT_ONCE = 4096
 # The mean cosine between two groups' articles at which they merge, round by round.
-_LINK_THRESHOLDS = (0.5, 0.4, 0.3, 0.24, 0.19, 0.15, 0.12, 0.09, 0.07, 0.07, 0.07)
-_SAME_EVENT = 0.22
-_FLATTEN = 0.6
+_LINK_THRESHOLDS = (*np.geomspace(0.5, 0.07, 12), 0.07, 0.07)
+_SAME_EVENT = 0.25
+_FLATTEN = 0.8
 _BELONGS = 0.22
-_SHARPEN = 1.5
+_SHARPEN = 1.2
 _PULL = 0.1
 _PASSES = 2
 
@@ -34,12 +34,12 @@ def group(vectors: csr_array) -> Ints:
     groups: Ints = np.arange(vectors.shape[0])
     for threshold in _LINK_THRESHOLDS:
         means = scale_rows(_sum(groups, vectors), 1 / np.bincount(groups))
-        groups = _merge(*_nearest(means, means), threshold)[groups]
+        groups = _merge(groups, *_nearest(means, means), threshold)
 
     # The phases of one event share many lesser words, while two events with one name in common share only that.
     for _ in range(_PASSES):
         centres = _centres(groups, vectors, _FLATTEN)
-        groups = _merge(*_nearest(centres, centres), _SAME_EVENT)[groups]
+        groups = _merge(groups, *_nearest(centres, centres), _SAME_EVENT)
 
     # Early merges were made on one headline's wording. Each article now goes where the leading words fit it best.
     for _ in range(_PASSES):
@@ -77,14 +77,15 @@ def _nearest(queries: csr_array, targets: csr_array) -> tuple[Ints, Floats]:
     return np.concatenate(nearest), np.concatenate(similarities)
 
 
-def _merge(nearest: Ints, similarity: Floats, threshold: float) -> Ints:
-    """New numbers for the groups. Each joins its nearest, unless that one is leaving for a third: no chains form."""
-    own = np.arange(len(nearest))
-    target = np.where(similarity >= threshold, nearest, own)
-    # Of two that choose each other the first stays, and so does one that is more tightly bound than its choice.
-    stays = (similarity > similarity[target]) | ((similarity == similarity[target]) & (own <= target))
-    root = np.where(stays, own, target)
-    joins_pair = target[root[root]] == root
-    root = np.where(joins_pair, root[root], root)
-    root = np.where(stays[root], root, own)
-    return _renumber(root)
+def _merge(groups: Ints, nearest: Ints, similarity: Floats, threshold: float) -> Ints:
+    """Merge the groups that choose each other, and let a smaller one that chooses either join them.
+
+    So no chain forms, and one article between two events cannot join them.
+    """
+    sizes = np.bincount(groups)
+    own = np.arange(len(sizes))
+    choice = np.where(similarity >= threshold, nearest, own)
+    paired = choice[choice] == own
+    root = np.where(paired, np.minimum(own, choice), own)
+    joins = ~paired & paired[choice] & (sizes <= np.bincount(root, sizes, len(own))[root[choice]])
+    return _renumber(np.where(joins, root[choice], root))[groups]

@@ -5,7 +5,7 @@ its order and its particles, so it reads as a short headline and holds no wordin
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
@@ -19,15 +19,21 @@ _KEYWORDS = 8
 _LONGEST_LABEL = 32
 _CANDIDATES = 3
 _COMPARED = 40
-_SHARED_BY = 0.1
+# The share of the titles that must have a unit, the leading unit of a clause, and that of a compound cut short.
+_UNIT_SHARE = 0.1
+_CLAUSE_SHARE = 0.2
+_CUT_SHARE = 0.4
 _LONGEST_TITLE = 120
 _PIECE_DISCOUNT = 0.9
-_COMPOUND_SHARE = 0.6
+_LATER_DISCOUNT = 0.8
+_COMPOUND_SHARE = 0.45
 _TAG = re.compile(r"【[^】]{0,5}】|\([^)]*\)|\[[^]]*]|(?:\||\s[-–—]\s).*")
-_LINK = re.compile(r"[のがをにでとへはもや、・]|から|への|での|との|[.,:-]")
-# Dropping one of these would state as a fact what the headline denies or only expects.
-_QUALIFIER = re.compile(
-    r"[ぁ-ん]{0,4}?(?:ず|ない|なし)|[へか](?![ぁ-ん\w])|を?(?:否定|拒否|見送り?|中止|撤回|延期|断念|失敗|未遂)"
+_PARTICLE = re.compile(r"[のがをにでとへはもや]?[、・]?|から|への|での|との|さん[がのに]?|ら[がの]?|ぶり[のに]?|ご|-")
+_VERB = re.compile(r"[のがをにでと]?(?P<stem>[一-鿿]{1,2}[ぁ-ん])[ぁ-ん]{0,2}")
+_LAST_VERB = re.compile(r"[がをに]?(?P<stem>[一-鿿]{1,2}(?![のがをにでとへはもやか])[ぁ-ん]{1,3})(?!\w)")
+_GRAMMAR = re.compile(r"[ぁ-ん]{0,4}?(?:ず|ない|なし)|[へか](?!\w)")
+_DENIAL = re.compile(
+    r"[をはがに]?(?P<stem>否定|拒否|見送り?|中止|撤回|延期|断念|失敗|未遂|[一-鿿]{1,2}[ぁ-ん]{0,3}(?:ず|ない))"
 )
 
 
@@ -39,7 +45,7 @@ class Wording(NamedTuple):
 class _Phrase(NamedTuple):
     start: int
     end: int
-    worth: float
+    titles: int  # how many have its commonest unit
 
 
 def describe(stories: Sequence[Wording]) -> list[tuple[str, list[str]]]:
@@ -50,7 +56,8 @@ def describe(stories: Sequence[Wording]) -> list[tuple[str, list[str]]]:
     for own, story in zip(titles, stories, strict=True):
         keywords = _keywords(story.signature, "\n".join(own))
         labels = [_strike_out(title, next(runs), own, story.signature) for title in own[:_CANDIDATES]]
-        worth, label = max(labels, key=lambda candidate: candidate[0], default=(0.0, ""))
+        ranked = [(worth * _LATER_DISCOUNT**place, label) for place, (worth, label) in enumerate(labels)]
+        worth, label = max(ranked, default=(0.0, ""))
         described.append((label if worth else " ".join(keywords[:3]), keywords))
     return described
 
@@ -59,10 +66,15 @@ def _plain(title: str) -> str:
     return " ".join(_TAG.sub(" ", fold_width(title[:_LONGEST_TITLE])).split())
 
 
+def _uncut(text: str) -> str:
+    """A text of the same length in which MeCab finds no gap inside 2.8, 15% or Wi-Fi."""
+    return re.sub(r"(?<=\d)(?:%|[.,](?=\d))", "0", re.sub(r"(?a)(?<=[A-Za-z])[-&](?=\w)", "x", text))
+
+
 def _runs(titles: list[str]) -> list[list[list[int]]]:
     """For each title, its runs of nouns and numbers, each as the positions at which it may be cut."""
     bounds = [0, *accumulate(len(title) + 1 for title in titles)]
-    morphemes = analyse(code_points("\n".join([*titles, ""])), bounds)
+    morphemes = analyse(code_points(_uncut("\n".join([*titles, ""]))), bounds)
     starts, ends, joined = headline_units(morphemes)
     owners = np.searchsorted(bounds, starts, side="right") - 1
     offsets = np.array(bounds)[owners]
@@ -79,40 +91,66 @@ def _runs(titles: list[str]) -> list[list[list[int]]]:
 
 def _strike_out(title: str, runs: list[list[int]], titles: list[str], signature: dict[str, float]) -> tuple[float, str]:
     """The shared wording of one of `titles`, and how much of the story it tells."""
-    needed = max(2, round(_SHARED_BY * len(titles)))
-    phrases = []
-    for cuts in runs:
-        shares = [sum(title[start:end] in other for other in titles) for start, end in pairwise(cuts)]
-        for shared, units in groupby(zip(pairwise(cuts), shares, strict=True), lambda unit: unit[1] >= needed):
-            spans, counts = zip(*units, strict=True)
-            start, end = spans[0][0], spans[-1][1]
-            if shared and end - start <= _LONGEST_LABEL:
-                phrases.append(_Phrase(start, end, max(counts)))
-
     kept: list[_Phrase] = []
     room, said = _LONGEST_LABEL + 1, ""
-    for phrase in sorted(phrases, key=lambda phrase: -phrase.worth):
+    for phrase in sorted(_shared_phrases(title, runs, titles), key=lambda phrase: -phrase.titles):
         text = title[phrase.start : phrase.end]
         if len(text) < room and text not in said:
             kept.append(phrase)
             room, said = room - len(text) - 1, f"{said} {text}"
-    kept.sort()
-    # One character on its own says nothing.
-    links = [bool(_LINK.fullmatch(title, left.end, right.start)) for left, right in pairwise(kept)]
-    label, pieces = "", 0
-    for phrase, before, after in zip(kept, [False, *links], [*links, False], strict=False):
-        if phrase.end - phrase.start > 1 or before or after:
-            qualifier = None if after else _QUALIFIER.match(title, phrase.end)
-            label += title[phrase.start : phrase.end]
-            label += (
-                title[phrase.end : kept[kept.index(phrase) + 1].start]
-                if after
-                else f"{qualifier[0] if qualifier else ''} "
-            )
-            pieces += not after
+
+    clauses: list[_Phrase] = []
+    for phrase in sorted(kept):
+        if clauses and _is_link(title[clauses[-1].end : phrase.start], titles):
+            last = clauses.pop()
+            phrase = _Phrase(last.start, phrase.end, max(last.titles, phrase.titles))
+        clauses.append(phrase)
+
+    least = _CLAUSE_SHARE * len(titles)
+    finished = [_finish(title, clause, titles) for clause in clauses if clause.titles >= least]
+    pieces = [piece for piece in finished if len(piece) > 1]
+    label = " ".join(pieces)
     folded = label.casefold()
-    told = sum(weight for word, weight in signature.items() if word in folded)
-    return told * _PIECE_DISCOUNT**pieces, label.strip()
+    return sum(weight for word, weight in signature.items() if word in folded) * _PIECE_DISCOUNT ** len(pieces), label
+
+
+def _shared_phrases(title: str, runs: list[list[int]], titles: list[str]) -> Iterator[_Phrase]:
+    """The stretches of each run whose units are all in other titles too."""
+    needed = max(2, round(_UNIT_SHARE * len(titles)))
+    for cuts in runs:
+        units = [_Phrase(start, end, _holders(title[start:end], titles)) for start, end in pairwise(cuts)]
+        most = max(unit.titles for unit in units)
+        # A compound that has a leading word stays whole if it can: half of it may mean something else.
+        if most >= needed and min(unit.titles for unit in units) >= 2:
+            yield _Phrase(cuts[0], cuts[-1], most)
+            continue
+        for shared, members in groupby(units, lambda unit: unit.titles >= needed):
+            stretch = list(members)
+            most = max(unit.titles for unit in stretch)
+            if shared and (stretch[-1].end == cuts[-1] or most >= _CUT_SHARE * len(titles)):
+                yield _Phrase(stretch[0].start, stretch[-1].end, most)
+
+
+def _holders(text: str, titles: list[str]) -> int:
+    return len([title for title in titles if text in title])
+
+
+def _is_link(gap: str, titles: list[str]) -> bool:
+    if _PARTICLE.fullmatch(gap):
+        return True
+    verb = _VERB.fullmatch(gap)
+    return verb is not None and _holders(verb["stem"], titles) >= 2
+
+
+def _finish(title: str, clause: _Phrase, titles: list[str]) -> str:
+    """A clause with its verb, if that is shared. Without what denies it, it would be false, so it is then left out."""
+    text = title[clause.start : clause.end]
+    if ending := _GRAMMAR.match(title, clause.end):
+        return text + ending[0]
+    if denial := _DENIAL.match(title, clause.end):
+        return text + denial[0] if _holders(denial["stem"], titles) >= 2 else ""
+    verb = _LAST_VERB.match(title, clause.end)
+    return text + verb[0] if verb and _holders(verb["stem"], titles) >= 2 else text
 
 
 def _keywords(signature: dict[str, float], titles: str) -> list[str]:

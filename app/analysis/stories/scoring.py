@@ -20,7 +20,8 @@ _BREADTH_POWER = 0.8
 _NOVELTY_POWER = 1.2
 _FOCUS_POWER = 0.5
 _VARIETY_POWER = 0.5
-_SURGE_POWER = 0.3
+_SURGE_POWER = 0.0
+_TV = 0
 _LEAST_SHARE = 0.01
 _PROFILE_WORDS = 1000
 _SURGE_SECONDS = 36 * 3600
@@ -32,7 +33,7 @@ def score_parts(week: Corpus, members: csr_array, sums: csr_array, novelty: Floa
     voices, breadth = _outlets(week, members)
     energy = with_values(sums, sums.data**2)
     new_share = (energy @ novelty) / row_norms(sums) ** 2
-    words = members @ ones(week.counts)
+    words = members @ ones(week.title_counts if _TV else week.counts)
     return {
         "articles": articles,
         "independence": voices / articles,
@@ -40,7 +41,7 @@ def score_parts(week: Corpus, members: csr_array, sums: csr_array, novelty: Floa
         "novelty": new_share.clip(min=_LEAST_SHARE) ** _NOVELTY_POWER,
         "focus": (row_norms(sums) / articles).clip(min=_LEAST_SHARE) ** _FOCUS_POWER,
         # A vocabulary grows about as the square root of the text.
-        "variety": (np.diff(words.indptr) / words.sum(axis=1) * np.sqrt(articles)) ** _VARIETY_POWER,
+        "variety": (np.diff(words.indptr) / words.sum(axis=1).clip(min=1) * np.sqrt(articles)) ** _VARIETY_POWER,
         "surge": (_busiest(week, members) / articles) ** _SURGE_POWER,
     }
 

@@ -15,10 +15,12 @@ from app.analysis.stories.matrices import Floats, heaviest, membership, ones, on
 from app.analysis.totals import Totals
 
 _WORDS_AN_ARTICLE = 40
-_SMOOTHING = 0.5  # articles
+_SMOOTHING = 0.35  # articles
 _ORDINARY_WEIGHT = 0.8
-_BODY_WEIGHT = 0.6  # of a word that is not in the title
-_TWIN_POWER = 0.25
+_BODY_WEIGHT = 0.45  # of a word that is not in the title
+_TWIN_POWER = 0.3
+_WEEKS_POWER = 0.75
+_DAYS_POWER = 0.5
 # With no other weeks to go by, this much of what is spread evenly over the week is taken to be routine.
 _ROUTINE_SHARE = 0.7
 
@@ -31,10 +33,10 @@ class WeekVectors(NamedTuple):
 def weigh(week: Corpus, background: Sequence[Totals]) -> WeekVectors:
     articles = np.bincount(week.counts.indices, minlength=len(week.words))
     before, sizes = _by_week(week, background)
-    expected = _usual_share(before, sizes) * len(week)
+    expected = _usual_share(before, sizes, _WEEKS_POWER) * len(week)
     if (missing := 1 - sizes.sum() / len(week)) > 0:
         days = membership(np.unique(week.days, return_inverse=True)[1], len(np.unique(week.days)))
-        even = _usual_share((days @ ones(week.counts)).toarray(), days.sum(axis=1)) * len(week)
+        even = _usual_share((days @ ones(week.counts)).toarray(), days.sum(axis=1), _DAYS_POWER) * len(week)
         expected += missing * (_ROUTINE_SHARE * even - expected)
 
     rarity = np.log((1 + len(week) + sizes.sum()) / (before.sum(axis=0) + articles))
@@ -62,10 +64,10 @@ def _by_week(week: Corpus, background: Sequence[Totals]) -> tuple[Floats, Floats
     return seen, np.array([sum(day.articles for day in days) for days in weeks.values()], np.float32)
 
 
-def _usual_share(seen: Floats, sizes: Floats) -> Floats:
-    """A mean of square roots, squared: one big week does not make a word usual, so a running story stays news."""
-    roots: Floats = (np.sqrt(seen * sizes[:, None]).sum(axis=0) / max(sizes.sum(), 1)).astype(float)
-    return roots**2
+def _usual_share(seen: Floats, sizes: Floats, power: float) -> Floats:
+    """A power mean over periods: one big week does not make a word usual, so a running story stays news."""
+    roots: Floats = ((seen**power * sizes[:, None] ** (1 - power)).sum(axis=0) / max(sizes.sum(), 1)).astype(float)
+    return roots ** (1 / power)
 
 
 def _twins(week: Corpus) -> Ints:

@@ -21,6 +21,7 @@ from app.analysis.totals import Totals
 
 MOST_STORIES = 300
 _SIGNATURE_WORDS = 20
+_CHANCE_ARTICLES = 3  # so many may have one word in common and nothing to do with each other
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
     stories = []
     for index, rows, signature, (label, keywords) in zip(best, ordered, signatures, descriptions, strict=True):
         own = {name: float(part[index]) for name, part in parts.items()}
-        if signature:
+        if len(signature) > 1 or (signature and len(rows) > _CHANCE_ARTICLES):
             score = math.prod(own.values())
             stories.append(
                 Story(rows.tolist(), label, keywords, score, own, signature, rows[independent[rows]].tolist())
