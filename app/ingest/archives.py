@@ -46,22 +46,29 @@ Member = tuple[str, BinaryIO]
 class Allowance:
     """How much one upload may unpack to, over all its members and layers."""
 
-    def __init__(self, upload_bytes: int) -> None:
-        by_ratio = max(limits.MAX_DOCUMENT_BYTES, upload_bytes * limits.MAX_UNPACK_RATIO)
-        self._bytes = min(limits.MAX_UNPACKED_BYTES, by_ratio)
+    def __init__(self, upload: BinaryIO, size: int) -> None:
+        self._upload = upload
+        self._size = size
+        self._packed = self._unpacked = 0
         self._members = limits.MAX_ARCHIVE_MEMBERS
 
     def expect(self, count: int) -> None:
-        if count > self._bytes:
+        self._check(self._unpacked + count, self._size)
+
+    def spend(self, count: int) -> None:
+        # Against the part read so far, so that a bomb is known by its start.
+        self._packed = max(self._packed, self._upload.tell())
+        self._unpacked += count
+        self._check(self._unpacked, self._packed)
+
+    def _check(self, unpacked: int, packed: int) -> None:
+        by_ratio = max(limits.UNPACKED_AT_ANY_RATIO, packed * limits.MAX_UNPACK_RATIO)
+        if unpacked > min(by_ratio, limits.MAX_UNPACKED_BYTES):
             raise TooLarge(
                 f"The file unpacks to more than the limit of {limits.size(limits.MAX_UNPACKED_BYTES)}, "
                 f"or of {limits.MAX_UNPACK_RATIO} times its own size.",
                 code="unpacked_too_large",
             )
-
-    def spend(self, count: int) -> None:
-        self.expect(count)
-        self._bytes -= count
 
     def add_members(self, count: int) -> None:
         self._members -= count

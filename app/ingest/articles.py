@@ -62,6 +62,7 @@ class ArticleBuilder:
     def __init__(self, options: ReadOptions, *, dated_by_update: bool = False, ignore_ids: bool = False) -> None:
         self.dates = DateReader(options.date_order)
         self.columns: dict[str, str] = {}
+        self.shared_urls: set[str] = set()
         self.assumed_zone = False
         self.unread_time: str | None = None
         self._options = options
@@ -96,13 +97,15 @@ class ArticleBuilder:
         blank = (not title or title.isspace()) and (not body or body.isspace())
         if blank and title is not None and body is not None:
             raise BadRow("the title and the body are both empty")
-        name = _own_id(record.get(layout.id)) or (url and id_from_url(url))
+        name = _own_id(record.get(layout.id)) or (url and url not in self.shared_urls and id_from_url(url))
         if not name:
             if published_at is None:
                 raise BadRow(f"the date in the column {layout.date} is missing" if layout.date else "there is no date")
             if blank:
                 raise BadRow("there is no title and no body")
             name = id_from_content(published_at, title, body, source)
+        elif blank and all(value is None for value in (published_at, title, body, source, url, category)):
+            raise BadRow("there is nothing but an id")
         return Article(line, name, published_at, title, body, source, url, category)
 
     def _lay_out(self, columns: Columns) -> Layout:

@@ -10,6 +10,7 @@ _PUBLISHED = (
     "(?:first|web)?(?:pub|publish|published|publication|post|posted|release|released|issue|issued|"
     "初回公開|公開|配信|掲載|投稿|発行|発表|放送|出稿|リリース)"
 )
+_COLLECTED = "(?:scrp|scraped?|crawl|crawled|fetch|fetched|collected|retrieved|indexed|取得|収集)"
 
 # For each role, patterns for the whole of a plain name, best first.
 _NAMES = {
@@ -48,7 +49,7 @@ _NAMES = {
         "(?:category|genre)en|cat|面名?|掲載面",
     ),
     "updated": (f"(?:last|最終)?(?:updated?|modified|更新){_WHEN}?|date(?:modified|updated)|lastmod",),
-    "collected": ("(?:scrp|scraped?|crawl|crawled|fetch|fetched|collected|retrieved|indexed|取得|収集)" + _WHEN + "?",),
+    "collected": (f"{_COLLECTED}(?:at|on|date|datetime|日|日時|日付)?", f"{_COLLECTED}{_WHEN}"),
     "year": ("year|年",),
     "month": ("month|月",),
     "day": ("day|日",),

@@ -36,7 +36,7 @@ _CLOCK = re.compile(
     r" ?(?P<after>午前|午後|[ap]\.?m\b\.?)?"
 )
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?)(?::?([0-5]\d))?(?: ?[(\[].*[)\]]| [a-z]+)?")
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t _-]?(\d\d)(\d\d)(\d\d)?(z|[+-]\d{4})?)?")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t _-]?(\d\d)(\d\d)(\d\d)?(z|[+-]\d{4})?)?(?:\.0)?")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _ERA = re.compile(r"(令和?|平成?|昭和?|大正?|[rhst])\.? ?(元|\d\d?)(?!\d)")
 _MONTH_DAY = r"(\d\d?) ?[-/.月 ] ?(\d\d?) ?[日.]?"

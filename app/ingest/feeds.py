@@ -1,45 +1,46 @@
 """RSS, Atom and WordPress exports."""
 
-import io
 import re
-from collections.abc import Iterator
-from typing import Any
 
-import feedparser
-
-from app.errors import Invalid, TooLarge
+from app.errors import Invalid
 from app.ingest import limits
-from app.ingest.identity import id_from_guid
+from app.ingest.confined import parsed
 from app.ingest.records import Report
 from app.ingest.streams import UNDECODABLE, TextFile
 from app.ingest.types import Record
 
-_PROLOG = re.compile(r"(?:[^<]++|<!--.*?-->|<[!?])*+", re.S)
+_PROLOG = re.compile(r"(?:[^<]++|<!--.*?(?:-->|\Z)|<[!?])*+", re.S)
 _ROOT = re.compile(r"<((?:\w+:)?(?:rss|feed|RDF))[\s>]")
-_REFERENCE = re.compile(r"&#(?:(\d++)|[xX]([0-9a-fA-F]++));?")
-_NOT_A_POST = re.compile(r"attachment|page|revision|nav_menu_item|custom_css|(?:wp|wpcf7|acf|mw)[_-].*")
+_ITEM_END = re.compile(r"</(?:item|entry)\s*+>")
+_CDATA_OR_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:#(\d++);|#[xX]([0-9a-fA-F]++);|\w++;)?", re.S)
+_ADVICE = "Check that it is well-formed XML, or export fewer items at a time."
 
 
 def feed_records(file: TextFile, report: Report) -> list[Record]:
     text = file.whole(limits.MAX_FEED_BYTES, "a feed")
     document, root = _from_root(text)
-    feed = _parse(document.replace(UNDECODABLE, "\ufffd"))
-    report.format = "wordpress" if "wp_wxr_version" in feed.feed else "atom" if "feed" in root else "rss"
+    data = _CDATA_OR_AMPERSAND.sub(_mend_ampersand, document.replace(UNDECODABLE, "\ufffd")).encode()
+    with parsed("app.ingest.feed_parser", data, "feed", _ADVICE) as (feed, _):
+        items = feed["items"]
+    report.format = "wordpress" if feed["wordpress"] else "atom" if "feed" in root else "rss"
     has_bad_bytes = UNDECODABLE in document
-    records: list[Record] = []
-    for number, entry in enumerate(feed.entries, 1):
-        if _is_published(entry):
-            record = _record(entry, feed.feed.get("title"))
-            damaged = has_bad_bytes and "\ufffd" in "".join(filter(None, record.values()))
-            records.append((number, file.undecodable if damaged else record))
-    if skipped := len(feed.entries) - len(records):
+    records: list[Record] = [
+        (number, file.undecodable if has_bad_bytes and "\ufffd" in "".join(filter(None, item.values())) else item)
+        for number, item in enumerate(items, 1)
+        if item
+    ]
+    if skipped := len(items) - len(records):
         report.note(
             f"Items that are not public posts, such as drafts, pages and attachments, were left out: {skipped}."
         )
-    if feed.bozo and f"</{root}" not in document:
-        whole = document.count("</item>") + document.count("</entry>")
+    if feed["well_formed"]:
+        return records
+    whole = len(_ITEM_END.findall(document))
+    if f"</{root}" not in document:
         records = [record for record in records if record[0] <= whole]
         records.append((whole + 1, "the feed is cut short, so nothing from here on was read"))
+    elif len(items) < whole:
+        records.append((len(items) + 1, f"the XML is not well-formed, and {whole - len(items)} of its items were lost"))
     return records
 
 
@@ -55,59 +56,12 @@ def _from_root(text: str) -> tuple[str, str]:
             "The file is a web page or other XML, not RSS, Atom or a WordPress export. Send the site's feed instead.",
             code="not_a_feed",
         )
-    if text.count("<") > limits.MAX_FEED_TAGS:
-        raise TooLarge(f"The feed has more tags than the limit of {limits.MAX_FEED_TAGS:,}.", code="document_too_large")
     return text[start:], root[1]
 
 
-def _parse(document: str) -> Any:
-    # A stream, never a string, which feedparser would try as a URL or a file name.
-    stream = io.BytesIO(_REFERENCE.sub(_drop_if_no_character, document).encode())
-    try:
-        return feedparser.parse(
-            stream,
-            response_headers={"content-type": "application/xml; charset=utf-8"},
-            sanitize_html=False,
-            resolve_relative_uris=False,
-        )
-    except Exception as error:  # its fallback for ill-formed XML fails in many ways
-        raise Invalid("The feed is not well-formed XML.", code="damaged_file") from error
-
-
-def _drop_if_no_character(reference: re.Match[str]) -> str:
-    """Some feeds write an emoji as two surrogates, on which feedparser fails."""
-    code = int((reference[1] or reference[2])[:12], 10 if reference[1] else 16)
-    return "" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else reference[0]
-
-
-def _is_published(entry: Any) -> bool:
-    return (
-        entry.get("wp_status", "publish") == "publish"
-        and not entry.get("wp_post_password")
-        and not _NOT_A_POST.fullmatch(str(entry.get("wp_post_type")))
-    )
-
-
-def _record(entry: Any, outlet: Any) -> dict[str, Any]:
-    guid, link = _first(entry.get("id")), _first(entry.get("link"))
-    source = entry.get("source")
-    tags = [tag for tag in entry.get("tags", ()) if isinstance(tag, dict) and tag.get("scheme") != "post_tag"]
-    contents = [content.get("value") for content in entry.get("content", ()) if isinstance(content, dict)]
-    return {
-        "id": guid and id_from_guid(guid, link or _first(outlet) or ""),
-        # RSS 1.0's dc:date arrives as `updated`.
-        "published_at": _first(entry.get("published"), dict.get(entry, "updated"), entry.get("wp_post_date")),
-        "title": _first(entry.get("title")),
-        "body": _first(max(_texts(contents), key=len, default=None), entry.get("summary")),
-        "source": _first(source.get("title") if isinstance(source, dict) else None, outlet),
-        "url": link,
-        "category": _first(*(tag.get("label") or tag.get("term") for tag in tags)),
-    }
-
-
-def _texts(values: Any) -> Iterator[str]:
-    return (value for value in values if isinstance(value, str) and value.strip())
-
-
-def _first(*values: Any) -> str | None:
-    return next(_texts(values), None)
+def _mend_ampersand(match: re.Match[str]) -> str:
+    """feedparser reads a bare Q&A as Q&A; and fails on an emoji that is written as two surrogates."""
+    if match[0] == "&":
+        return "&amp;"
+    code = int((match[1] or match[2] or "0")[:12], 16 if match[2] else 10)
+    return "" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else match[0]

@@ -1,6 +1,7 @@
 """Article ids: the client's own, or derived so that a repeat never doubles and two articles never merge."""
 
 import re
+import unicodedata
 from datetime import datetime
 
 from xxhash import xxh3_128_hexdigest
@@ -34,7 +35,8 @@ def id_from_url(url: str) -> str | None:
 
 
 def id_from_content(published_at: datetime, title: str | None, body: str | None, source: str | None) -> str:
-    return _digest(f"{published_at.timestamp():.0f}\0{(title or '').strip()}\0{(body or '').strip()}\0{source or ''}")
+    content = f"{published_at.timestamp():.0f}\0{(title or '').strip()}\0{(body or '').strip()}\0{source or ''}"
+    return _digest(unicodedata.normalize("NFC", content))
 
 
 def id_from_guid(guid: str, link: str) -> str | None:

@@ -10,7 +10,8 @@ from typing import BinaryIO
 from app.errors import Invalid, TooLarge
 from app.ingest import archives, limits, workbooks
 from app.ingest.delimited import delimited_rows, find_separator
-from app.ingest.json_forms import JsonRecords, is_json, is_json_lines
+from app.ingest.feeds import feed_records
+from app.ingest.json_forms import JsonRecords, json_form
 from app.ingest.records import Report, read_records
 from app.ingest.streams import LineTooLong, TextFile, read_head, until_broken
 from app.ingest.tables import Row, table_records
@@ -43,7 +44,7 @@ class Reading(Report):
         size = self._file.seek(0, io.SEEK_END)
         if size > limits.MAX_UPLOAD_BYTES:
             raise TooLarge(f"The file is larger than the limit of {limits.size(limits.MAX_UPLOAD_BYTES)}. Split it.")
-        self._allowance = archives.Allowance(size)
+        self._allowance = archives.Allowance(self._file, size)
         rejected = 0
         for result in self._read_or_refuse(self._file, "", 0):
             rejected = 0 if type(result) is Article else rejected + 1
@@ -81,19 +82,15 @@ class Reading(Report):
     def _read_text(self, file: TextFile, path: str) -> Results:
         self.encoding = file.encoding
         if _XML.match(file.head):
-            from app.ingest.feeds import feed_records  # feedparser is slow to import
-
             return self._read_fixed(feed_records(file, self))
         if is_text_article(file.head):
             self.format = "text"
             return self._read_fixed([text_article(file, path)])
-        if is_json(file.head):
+        if form := json_form(file):
+            self.format = form
             records = JsonRecords(file, self._options.columns)
-            if is_json_lines(file.head):
-                self.format = "jsonl"
-                return read_records(lambda: until_broken(records.by_line()), self._options, self)
-            self.format = "json"
-            return read_records(records.from_document, self._options, self)
+            start = records.from_document if form == "json" else lambda: until_broken(records.by_line())
+            return read_records(start, self._options, self)
         separator = find_separator(file.head, self._options.columns)
         self.format = "tsv" if separator == "\t" else "csv"
         return self._read_table(partial(delimited_rows, file, separator))

@@ -46,6 +46,7 @@ def read_records(
     dated_by_update = not has_date(columns) and "updated" in columns and has_text(columns)
     ignore_ids = table and "id" not in options.columns and _ids_count_rows(rows, columns)
     builder = ArticleBuilder(options, dated_by_update=dated_by_update, ignore_ids=ignore_ids)
+    builder.shared_urls = _shared_urls(rows, columns)
     records = chain(sample, records)
     if dated_by_update:
         report.note(f"No column gives the date of publication, so {columns['updated'][0]} was used.")
@@ -120,8 +121,20 @@ def _ids_count_rows(rows: list[dict[str, Any]], columns: Columns) -> bool:
     ids = [text for row in rows if (text := row.get(columns["id"][0]))]
     if not ids or not all(text.isdecimal() and len(text) < 10 for text in ids):
         return False
-    numbers = [int(text) for text in ids]
-    return numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    numbers = set(map(int, ids))
+    return min(numbers) <= 1 and max(numbers) - min(numbers) < len(numbers)
+
+
+def _shared_urls(rows: list[dict[str, Any]], columns: Columns) -> set[str]:
+    """URLs that several articles have in common, such as a section's. One new headline alone is a correction."""
+    if not all(role in columns for role in ("url", "title", "published_at")):
+        return set()
+    versions: dict[str, dict[str, str]] = {}
+    for row in rows:
+        url, title, date = (row.get(columns[role][0]) for role in ("url", "title", "published_at"))
+        if isinstance(url, str) and isinstance(title, str) and isinstance(date, str | int):
+            versions.setdefault(url.strip(), {})[title] = str(date)
+    return {url for url, dates in versions.items() if len(dates) > 2 or len(set(dates.values())) > 1}
 
 
 def _dates(records: Iterable[Record], builder: ArticleBuilder) -> Iterator[tuple[int, str, str]]:

@@ -29,7 +29,8 @@ codecs.register_error(_MARK, _mark)
 
 
 def encoding_of(data: bytes) -> str | None:
-    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # The default threshold takes some real headlines, in which scripts and signs mix, for garbage.
+    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0).best()
     return best.encoding if best is not None else None
 
 

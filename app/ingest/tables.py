@@ -6,7 +6,7 @@ from itertools import chain, islice
 from app.errors import TooLarge
 from app.ingest.columns import find_columns, has_date, has_text
 from app.ingest.dates import looks_like_date
-from app.ingest.limits import MAX_COLUMNS, MAX_EMPTY_ROWS
+from app.ingest.limits import CELLS_IN_AN_EMPTY_ROW, MAX_COLUMNS, MAX_EMPTY_ROWS
 from app.ingest.streams import too_many_empty_rows
 from app.ingest.types import Record
 
@@ -28,6 +28,7 @@ def header_score(cells: list[str], named: Mapping[str, str]) -> tuple[bool, int]
 def table_records(rows: Iterable[Row], named: Mapping[str, str]) -> Iterator[Record]:
     header, below = _find_header(_filled(rows), named)
     names: list[str] = []
+    repeats = 0
     for line, cells in below:
         if isinstance(cells, str):
             yield line, cells
@@ -35,7 +36,10 @@ def table_records(rows: Iterable[Row], named: Mapping[str, str]) -> Iterator[Rec
         names = names or _names(header, cells)
         if len(cells) > len(names) and any(cells[len(names) :]):
             yield line, f"there are {len(cells)} cells for {len(names)} columns; quote text that holds a separator"
-        elif cells != header:  # files joined end to end repeat it
+        elif cells == header or cells == ["```"]:  # joined files repeat the header, and pasted ones end in a fence
+            if (repeats := repeats + 1) > MAX_EMPTY_ROWS:
+                raise too_many_empty_rows()
+        else:
             values = [cell if cell and (len(cell) > 4 or cell not in _MISSING) else None for cell in cells]
             yield line, dict(zip(names, values + [None] * (len(names) - len(values)), strict=False))
     if header and not names and not header_score(header, named)[0]:
@@ -57,7 +61,7 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
                 empty = 0
                 yield line, cells
                 continue
-        if (empty := empty + 1) > MAX_EMPTY_ROWS:
+        if (empty := empty + 1 + len(cells) // CELLS_IN_AN_EMPTY_ROW) > MAX_EMPTY_ROWS:
             raise too_many_empty_rows()
 
 
