@@ -16,6 +16,7 @@ from app.services.collections import Collection
 from app.services.jobs import runner
 from app.services.jobs.queue import Priority, unfinished
 from app.services.models import UNSEEN_SHARE, unseen_articles
+from app.services.outside import callers, delivering, feeds
 from app.services.pipeline import requests
 from app.services.results.announcing import announce_week
 from app.services.schema import Period
@@ -84,10 +85,14 @@ def forget_old_jobs(db: Connection) -> None:
 # Each duty, with the number of ticks between its runs.
 DUTIES: dict[Callable[[Connection], None], int] = {
     runner.sweep: 1,
+    callers.deliver_webhooks: 1,
+    callers.poll_feeds: 2,
     resume_updates: 5,
     close_weeks: 10,
+    feeds.announce_stale_feeds: 10,
     retrain_models: 30,
     forget_old_jobs: 60,
+    delivering.expire_deliveries: 60,
 }
 _last_run: dict[Callable[[Connection], None], float] = {}
 

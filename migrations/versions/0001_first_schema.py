@@ -139,6 +139,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("collection_id", "id"),
     )
     op.create_table(
+        "embeddings",
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["articles.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "model"),
+    )
+    op.create_table(
+        "groupings",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("collection_id", sa.BigInteger(), nullable=False),
+        sa.Column("week", sa.Date(), nullable=False),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("articles", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.BigInteger(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("collection_id", "week", "method"),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("collection_id", sa.BigInteger(), nullable=False),
@@ -373,6 +397,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("collection_id", "url"),
     )
+    op.create_table(
+        "grouped_articles",
+        sa.Column("grouping_id", sa.BigInteger(), nullable=False),
+        sa.Column("group_number", sa.Integer(), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("words", postgresql.JSONB(), nullable=False),
+        sa.ForeignKeyConstraint(["grouping_id"], ["groupings.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["key"], ["articles.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("grouping_id", "group_number", "place"),
+    )
+    op.create_index("grouped_articles_by_key", "grouped_articles", ["key"], unique=False)
     op.create_table(
         "model_days",
         sa.Column("model_id", sa.BigInteger(), nullable=False),
