@@ -87,6 +87,10 @@ class Settings(BaseSettings):
         description="Private ranges that feeds and webhooks may reach, such as `10.1.0.0/16,192.168.5.7`.",
         json_schema_extra={"unset": "public addresses only"},
     )
+    embedding_model: str = Field(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        description="For BERTopic, on workers: a sentence-transformers model's name on Hugging Face, or its folder.",
+    )
 
     @field_validator("database_url")
     @classmethod

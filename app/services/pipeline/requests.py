@@ -15,11 +15,12 @@ from app.services.schema import Day, Input, Period
 
 # A live update has a lane of its own, so that no long run holds it up.
 LIVE_LANE, MAIN_LANE = "live", "main"
+COMPARE_LANE = "compare"  # it takes minutes, and changes none of wadai's own results
 QUIET_TIME = timedelta(seconds=2)  # the uploads of one archive share one update
 
 
 class JobRequest(Input):
-    kind: Literal["analyze", "train", "bursts", "rank"]
+    kind: Literal["analyze", "train", "bursts", "rank", "compare"]
     first: Day | None = Field(None, alias="from")
     last: Day | None = Field(None, alias="to")
     activate: bool = Field(True, description="For `train`: whether to switch to the new model and its results.")
@@ -43,7 +44,7 @@ def start(db: Connection, collection: Collection, request: JobRequest) -> Job:
         starts_at_once = not db.scalar(select(exists().where(ours, jobs.c.lane == MAIN_LANE)))
         if starts_at_once and collection.model_id is None:  # it does the waiting update's work, first fit included
             db.execute(delete(jobs).where(ours, jobs.c.kind == "update", jobs.c.state == "queued"))
-    return queue.ask(db, collection.id, request.kind, params, MAIN_LANE)
+    return queue.ask(db, collection.id, request.kind, params, COMPARE_LANE if request.kind == "compare" else MAIN_LANE)
 
 
 def update_soon(db: Connection, collection_id: int) -> None:
