@@ -1,5 +1,6 @@
 """All of wadai as children of this process: what `serve`, `demo` and `analyze` run on."""
 
+import os
 import signal
 import socket
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import NoReturn
 
 import httpx
@@ -54,6 +56,8 @@ def running(listener: socket.socket, *, durable: bool = True) -> Iterator[Stack]
         with connections():
             upgrade_schema(folder if postgres else None)
 
+        # Celery's pool makes a temporary folder, which it cannot remove when it is killed.
+        celery_env = os.environ | {"TMPDIR": stack.enter_context(TemporaryDirectory(prefix="wadai-worker-"))}
         supervisor = stack.enter_context(Supervisor())
         if postgres and postgres.child:
             supervisor.watch("postgres", postgres.spawn, postgres.child)
@@ -61,7 +65,7 @@ def running(listener: socket.socket, *, durable: bool = True) -> Iterator[Stack]
         supervisor.start("api", partial(Child, [*WADAI, "api", f"--fd={fd}"], pass_fds=[fd]))
         for part in ("worker", "scheduler"):
             # A job can take an hour, and one that is cut off is run again: there is nothing to wait for.
-            supervisor.start(part, partial(Child, [*WADAI, part], stop_signal=signal.SIGKILL))
+            supervisor.start(part, partial(Child, [*WADAI, part], stop_signal=signal.SIGKILL, env=celery_env))
         _wait_for_api(url, supervisor)
         yield Stack(url, key, folder)
 

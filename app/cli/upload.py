@@ -13,6 +13,7 @@ from app.cli.client import Client, Item, path
 from app.cli.progress import Report, progress
 from app.cli.terminal import say
 from app.errors import Invalid, NotFound
+from app.ingest import limits
 
 CHUNK = 256 * 1024
 STDIN = Path("-")
@@ -37,6 +38,9 @@ def upload(client: Client, collection: str, file: Path, **query: Any) -> Item:
 
     headers = {"Content-Type": "application/octet-stream"}
     try:
+        # The server would say so too, but only after it had been sent that much.
+        if file != STDIN and file.stat().st_size > limits.MAX_UPLOAD_BYTES:
+            raise Invalid(f"It is over the limit of {limits.size(limits.MAX_UPLOAD_BYTES)}. Compress it, or split it.")
         with progress() as report:
             query["filename"] = name
             answer = client.call("POST", path(collection, "articles"), query, content=body(report), headers=headers)
