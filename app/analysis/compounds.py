@@ -91,7 +91,7 @@ def _joints(morphemes: Morphemes) -> tuple[Flags, Flags]:
 
 
 def _mend_katakana(morphemes: Morphemes) -> Morphemes:
-    """MeCab builds a foreign name that it does not know from scraps (カイ|ロス, マクロ|ン). Make each one noun again."""
+    """Rejoin the scraps from which MeCab builds an unknown foreign name (カイ|ロス, マクロ|ン)."""
     starts, ends, roles, scripts = morphemes
     katakana = scripts == KATAKANA
     short = ends - starts <= 2

@@ -67,4 +67,4 @@ def _mean(
     groups: Ints, values: NDArray[np.float64], weights: Ints | NDArray[np.float64], size: int
 ) -> NDArray[np.float64]:
     totals = np.bincount(groups, weights, size).clip(min=1)
-    return (np.bincount(groups, values * weights, size) / totals).astype(float)
+    return np.asarray(np.bincount(groups, values * weights, size) / totals, float)

@@ -21,11 +21,11 @@ _GROUPS_A_WORD = 32
 _ROWS_AT_ONCE = 4096
 # The mean cosine between two groups' articles at which they merge, round by round.
 _LINK_THRESHOLDS = (*np.geomspace(0.5, 0.07, 12), 0.07, 0.07)
-_SAME_EVENT = 0.25
-_FLATTEN = 0.8
-_BELONGS = 0.22
-_SHARPEN = 1.2
-_PULL = 0.1
+_SAME_EVENT = 0.24
+_FLATTEN = 0.55
+_BELONGS = 0.24
+_ONE_WORD = 0.9
+_FORMED = 6
 _PASSES = 2
 
 
@@ -34,23 +34,21 @@ def group(vectors: csr_array) -> Ints:
     groups: Ints = np.arange(vectors.shape[0])
     for threshold in _LINK_THRESHOLDS:
         means = scale_rows(_sum(groups, vectors), 1 / np.bincount(groups))
-        groups = _merge(groups, *_nearest(means, means), threshold)
+        groups = _merge(groups, means, threshold)
 
     # The phases of one event share many lesser words, while two events with one name in common share only that.
     for _ in range(_PASSES):
-        centres = _centres(groups, vectors, _FLATTEN)
-        groups = _merge(groups, *_nearest(centres, centres), _SAME_EVENT)
+        groups = _merge(groups, _centres(groups, vectors, _FLATTEN), _SAME_EVENT)
 
     # Early merges were made on one headline's wording. Each article now goes where the leading words fit it best.
     for _ in range(_PASSES):
-        pull = np.bincount(groups) ** _PULL
-        nearest, similarity = _nearest(vectors, scale_rows(_centres(groups, vectors, _SHARPEN), pull))
-        alone = len(pull) + np.arange(len(groups))
-        groups = _renumber(np.where(similarity >= _BELONGS * pull[nearest], nearest, alone))
+        nearest, similarity = _nearest(vectors, _centres(groups, vectors))
+        alone = len(groups) + np.arange(len(groups))
+        groups = _renumber(np.where(similarity >= _BELONGS, nearest, alone))
     return groups
 
 
-def _centres(groups: Ints, vectors: csr_array, power: float) -> csr_array:
+def _centres(groups: Ints, vectors: csr_array, power: float = 1) -> csr_array:
     """Unit vectors of the groups of two or more, with the weights raised to `power`."""
     sums = membership(np.where(np.bincount(groups)[groups] > 1, groups, -1), int(groups.max()) + 1) @ vectors
     return unit_rows(with_values(sums, sums.data**power))
@@ -77,14 +75,20 @@ def _nearest(queries: csr_array, targets: csr_array) -> tuple[Ints, Floats]:
     return np.concatenate(nearest), np.concatenate(similarities)
 
 
-def _merge(groups: Ints, nearest: Ints, similarity: Floats, threshold: float) -> Ints:
+def _merge(groups: Ints, centres: csr_array, threshold: float) -> Ints:
     """Merge the groups that choose each other, and let a smaller one that chooses either join them.
 
     So no chain forms, and one article between two events cannot join them.
     """
     sizes = np.bincount(groups)
     own = np.arange(len(sizes))
+    nearest, similarity = _nearest(centres, centres)
     choice = np.where(similarity >= threshold, nearest, own)
+    # Groups that have formed by themselves need more in common than one word.
+    formed = np.flatnonzero((choice != own) & (np.minimum(sizes, sizes[choice]) >= _FORMED))
+    common = centres[formed] * centres[choice[formed]]
+    apart = formed[row_maxima(common)[1] > _ONE_WORD * common.sum(axis=1)]
+    choice[apart] = apart
     paired = choice[choice] == own
     root = np.where(paired, np.minimum(own, choice), own)
     joins = ~paired & paired[choice] & (sizes <= np.bincount(root, sizes, len(own))[root[choice]])

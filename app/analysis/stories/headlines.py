@@ -49,7 +49,7 @@ def _bustle(week: Corpus, stories: Ints, rows: Ints) -> Floats:
     """How many articles the story has from six hours before each to 18 hours after."""
     moments = stories << 32 | (week.times - week.times[0] + _BUSTLE_SECONDS)[rows]
     ordered, starts = np.sort(moments), moments - _BUSTLE_SECONDS // 4
-    return (ordered.searchsorted(starts + _BUSTLE_SECONDS) - ordered.searchsorted(starts)).astype(float)
+    return np.asarray(ordered.searchsorted(starts + _BUSTLE_SECONDS) - ordered.searchsorted(starts), float)
 
 
 def _dots(articles: csr_array, stories: Ints, weights: csr_array) -> Floats:

@@ -15,9 +15,11 @@ from app.analysis.stories.matrices import Floats, heaviest, membership, ones, on
 from app.analysis.totals import Totals
 
 _WORDS_AN_ARTICLE = 40
-_SMOOTHING = 0.35  # articles
-_ORDINARY_WEIGHT = 0.8
-_BODY_WEIGHT = 0.45  # of a word that is not in the title
+_SMOOTHING = 0.6  # articles
+_EVENT_ARTICLES = 20
+_EVENT_SHARE = 0.02
+_ORDINARY_WEIGHT = 1.2
+_BODY_WEIGHT = 0.6  # of a word that is not in the title
 _TWIN_POWER = 0.3
 _WEEKS_POWER = 0.75
 _DAYS_POWER = 0.5
@@ -39,7 +41,9 @@ def weigh(week: Corpus, background: Sequence[Totals]) -> WeekVectors:
         even = _usual_share((days @ ones(week.counts)).toarray(), days.sum(axis=1), _DAYS_POWER) * len(week)
         expected += missing * (_ROUTINE_SHARE * even - expected)
 
-    rarity = np.log((1 + len(week) + sizes.sum()) / (before.sum(axis=0) + articles))
+    # An event that fills the week must not make its own words common.
+    counted = articles.clip(max=expected + max(_EVENT_ARTICLES, _EVENT_SHARE * len(week)))
+    rarity = np.log((1 + len(week) + sizes.sum()) / (before.sum(axis=0) + counted))
     excess = ((articles + _SMOOTHING) / (expected + _SMOOTHING)).clip(min=1)
     weights = rarity * (_ORDINARY_WEIGHT + np.log(excess)) / np.where(articles > 1, _twins(week) ** _TWIN_POWER, 1)
 
