@@ -1,9 +1,9 @@
 """What a route is given: a transaction, the caller, and the collection that the caller may open."""
 
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from time import monotonic
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
@@ -35,7 +35,7 @@ class RateLimit:
         self.counts: dict[str, int] = {}
 
     def count(self, key: str) -> None:
-        if (second := int(time.monotonic())) != self.second:
+        if (second := int(monotonic())) != self.second:
             self.second, self.counts = second, {}
         count = self.counts[key] = self.counts.get(key, 0) + 1
         if count > (limit := get_settings().requests_per_second):
@@ -53,25 +53,28 @@ class CollectionAccess(Access):
     collection: Collection
 
 
-@contextmanager
-def _admit(request: Request, key: str | None, scope: Scope, name: str | None, load: bool) -> Iterator[Access]:
-    with reading() if request.method in ("GET", "HEAD") else writing() as db:
-        caller = keys.authenticate(db, key)
-        request.app.state.rate_limit.count(key)
-        caller.require(scope, name)
-        yield CollectionAccess(db, caller, collections.find(db, name)) if name and load else Access(db, caller)
-
-
 @asynccontextmanager
 async def admitted(
-    request: Request, key: str | None, scope: Scope, name: str | None = None, load: bool = True
+    request: Request,
+    key: str | None,
+    scope: Scope,
+    name: str | None = None,
+    load: bool = True,
+    identify: Callable[[Connection, str | None], Caller] = keys.authenticate,
 ) -> AsyncIterator[Any]:
+    """A `CollectionAccess` if a collection is named and to be loaded; otherwise an `Access`."""
+
+    @contextmanager
+    def admit() -> Iterator[Access]:
+        with reading() if request.method in ("GET", "HEAD") else writing() as db:
+            caller = identify(db, key)
+            request.app.state.rate_limit.count(key)
+            caller.require(scope, name)
+            yield CollectionAccess(db, caller, collections.find(db, name)) if name and load else Access(db, caller)
+
     # Waiting for a connection inside a thread could leave no thread for the requests that hold one.
-    async with (
-        request.app.state.connections,
-        contextmanager_in_threadpool(_admit(request, key, scope, name, load)) as it,
-    ):
-        yield it
+    async with request.app.state.connections, contextmanager_in_threadpool(admit()) as access:
+        yield access
 
 
 def _on_server(scope: Scope) -> Callable[..., AsyncIterator[Access]]:

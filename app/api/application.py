@@ -9,7 +9,8 @@ from fastapi_offline import FastAPIOffline
 
 from app.api import problems
 from app.api.access import RateLimit
-from app.api.middleware import BodyLimit, ETags
+from app.api.middleware import Bodies, ETags
+from app.api.reply_cache import ReplyCache
 from app.api.routes import (
     articles,
     bursts,
@@ -45,8 +46,6 @@ def create_api() -> FastAPI:
         description=DESCRIPTION,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        # `curl -d` calls JSON a form. That is safe to accept, because no cookie opens the API.
-        strict_content_type=False,
     )
     app.state.connections = Semaphore(POOL_SIZE)
     app.state.importers = Semaphore(POOL_SIZE // 2)
@@ -56,8 +55,9 @@ def create_api() -> FastAPI:
         errors = problems.documented(400, 401, 403, 404, 409, 410, 413, 422, 429, 503)
         app.include_router(resource.router, prefix="/v1", responses=errors)
     problems.install(app)
+    app.add_middleware(ReplyCache)
     app.add_middleware(ETags)
-    app.add_middleware(BodyLimit)
+    app.add_middleware(Bodies)
 
     generate = app.openapi
 

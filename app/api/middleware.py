@@ -3,7 +3,7 @@
 import re
 
 import xxhash
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -14,14 +14,20 @@ MAX_REQUEST_BYTES = 2 * MB
 _UPLOAD_PATH = re.compile(r".*/collections/[^/]+/articles/?")
 
 
-class BodyLimit:
+class Bodies:
+    """Limits a body's size, and takes the API's for JSON whatever they are called."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] == "GET":
             return await self.app(scope, receive, send)
-        limit = MAX_UPLOAD_BYTES if _UPLOAD_PATH.fullmatch(scope["path"]) else MAX_REQUEST_BYTES
+        is_upload = _UPLOAD_PATH.fullmatch(scope["path"])
+        if not is_upload and scope["path"].startswith("/v1/"):
+            # `curl -d` calls JSON a form. That is safe to accept, because no cookie opens the API.
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
+        limit = MAX_UPLOAD_BYTES if is_upload else MAX_REQUEST_BYTES
         # FastAPI turns any other exception from reading a body into a 400.
         refusal = HTTPException(413, f"The request's body is over the limit of {size(limit)}.")
         if int(Headers(scope=scope).get("content-length", 0)) > limit:

@@ -19,6 +19,7 @@ from app.errors import Invalid, Unavailable, WadaiError
 
 MEDIA_TYPE = "application/problem+json"
 FAULTS_LISTED = 20
+_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
 
 log = structlog.get_logger()
@@ -50,7 +51,7 @@ def as_wadai_error(error: Exception) -> WadaiError:
             detail = "; ".join(f"{fault['field']}: {fault['reason']}" for fault in faults)
             return Invalid(detail, field=faults[0]["field"], errors=faults)
         case HTTPException():
-            known = WadaiError(str(error.detail), code=HTTPStatus(error.status_code).name.lower())
+            known = WadaiError(str(error.detail), code=_CODES.get(error.status_code, "bad_request"))
             known.status = error.status_code
             return known
         case ClientDisconnect():

@@ -107,8 +107,10 @@ def import_file(name: str, file: BinaryIO, options: ImportOptions) -> ImportRepo
     report.rejected.sort(key=lambda rejected: rejected.line)
     if not any(getattr(report, name) for name in COUNTS):
         first = f" Line {report.rejected[0].line}: {report.rejected[0].reason}" if report.rejected else ""
-        details = report.model_dump(include={"rejected", "rejected_count"})
-        raise Invalid(f"The file has no usable article.{first}", code="no_usable_rows", **details)
+        details = report.model_dump(include={"rejected", "rejected_count"}) | {"notices": source.notices}
+        raise Invalid(
+            " ".join([f"The file has no usable article.{first}", *source.notices]), code="no_usable_rows", **details
+        )
     report.notices, report.columns = source.notices, source.columns
     report.format, report.encoding = source.format, source.encoding
     if report.import_id is not None and report.rejected_count:

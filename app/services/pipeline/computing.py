@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 import numpy as np
 from sqlalchemy import Connection
@@ -12,11 +13,11 @@ from app.analysis.corpus import Corpus, concatenate
 from app.analysis.ranking import rank_words, score_stories
 from app.analysis.stories.week import find_stories
 from app.analysis.topics.model import mixtures, topics_on
-from app.analysis.totals import Totals
+from app.analysis.totals import Totals, add
 from app.services.models import base_rates
 from app.services.pipeline import stored
 from app.services.pipeline.fitting import StoredModel, weighted_words
-from app.services.pipeline.plan import Plan
+from app.services.pipeline.plan import BACKGROUND_WEEKS, Plan
 from app.services.pipeline.staging import DayResult, WeekResult
 
 DAY_WORDS = 10
@@ -71,11 +72,14 @@ def _add_topics(result: DayResult, plan: Plan, model: StoredModel, corpus: Corpu
 
 
 def week_results(db: Connection, plan: Plan, weeks: Sequence[date]) -> Iterator[WeekResult]:
-    backgrounds = stored.Window(db, plan.collection.id, Totals)
+    @lru_cache(2 * BACKGROUND_WEEKS)
+    def week_totals(week: date) -> Totals:
+        return add(stored.load(db, plan.collection.id, Totals, plan.days_by_week[week]).values())
+
     for week in weeks:
         result = WeekResult(day=week, revision=plan.week_revision(week), basis=plan.week_basis(week))
         if corpora := stored.load(db, plan.collection.id, Corpus, plan.days_by_week[week]):
-            _add_stories(result, plan, concatenate(corpora.values()), backgrounds.over(plan.background(week)))
+            _add_stories(result, plan, concatenate(corpora.values()), list(map(week_totals, plan.background(week))))
         yield result
 
 

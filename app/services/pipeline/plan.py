@@ -51,21 +51,20 @@ class Plan:
         return [other for other in Period.before(day, BASELINE_DAYS) if other in self.counts]
 
     def background(self, week: date) -> list[date]:
-        """The days of the 13 weeks before or, where these are too few, of the nearest other weeks."""
+        """The 13 weeks before or, where these are too few, the nearest other weeks."""
         window = Period.before(week, 7 * BACKGROUND_WEEKS)
         chosen = [other for other in self._weeks_with_articles if other in window]
         if len(chosen) < FEWEST_BACKGROUND_WEEKS:
             others = [other for other in self._weeks_with_articles if other != week and other not in window]
             chosen += sorted(others, key=lambda other: abs(other - week))[: FEWEST_BACKGROUND_WEEKS - len(chosen)]
-        return [day for other in sorted(chosen) for day in self.days_by_week[other]]
+        return sorted(chosen)
 
     def day_basis(self, day: date, model_id: int | None) -> str:
         return digest(self._digests([*self.baseline(day), day]), model_id, self.burst_options)
 
     def week_basis(self, week: date) -> str:
-        return digest(
-            self._digests(self.days_by_week[week]), self._digests(self.background(week)), self.ranking_options
-        )
+        counts = [self._digests(self.days_by_week[one]) for one in (week, *self.background(week))]
+        return digest(counts, self.ranking_options)
 
     def week_revision(self, week: date) -> int:
         """A sum, so that it rises whenever one of the days' revisions does."""
