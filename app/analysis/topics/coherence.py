@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations
+from operator import add
 
 import numpy as np
 from gensim.topic_coherence.direct_confirmation_measure import log_ratio_measure
@@ -30,7 +32,7 @@ class _Counts:
 
 def coherence(top: NDArray[np.intp], parts: Sequence[csr_array], team: Team) -> float:
     """From -1 to 1. `top` [K, TOP_WORDS] are columns of `parts`, which hold ones where an article has a word."""
-    together = sum(team.map(lambda part: part.T @ part, parts)).toarray()  # type: ignore[attr-defined]
+    together = reduce(add, team.each(lambda part: part.T @ part, parts)).toarray()
     counts = _Counts(together, sum(part.shape[0] for part in parts))
     pairs = [list(combinations(words, 2)) for words in top.tolist()]
     return float(np.mean(log_ratio_measure(pairs, counts, normalize=True)).clip(-1, 1))
@@ -40,6 +42,6 @@ def sample_coherence(topics: DayTopics, days: Sequence[Slice], team: Team) -> fl
     if len(topics.words) < 2:
         return None
     rows, top = np.unique(top_rows(topics.probabilities, TOP_WORDS), return_inverse=True)
-    step = math.ceil(sum(len(day.starts) - 1 for day in days) / SAMPLE_ARTICLES)
-    parts = team.map(lambda group: incidence(group, rows, len(topics.words), step), team.shares(days))
+    step = math.ceil(sum(map(len, days)) / SAMPLE_ARTICLES)
+    parts = team.each(lambda group: incidence(group, rows, len(topics.words), step), team.shares(days))
     return coherence(top, parts, team)

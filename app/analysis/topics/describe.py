@@ -51,11 +51,27 @@ def _without_parts(candidates: dict[str, float]) -> list[str]:
     """In order, less words that overlap an earlier one. A part that mostly occurs in a compound gives way to it."""
     chosen: list[str] = []
     for word, probability in candidates.items():
-        wholes = [other for other in candidates if word in other and candidates[other] >= COMPOUND_SHARE * probability]
+        wholes = [
+            other for other in candidates if _holds(other, word) and candidates[other] >= COMPOUND_SHARE * probability
+        ]
         whole = max(wholes, key=len)
-        if not any(word in other or other in whole for other in chosen):
+        if not any(_overlap(whole, other) for other in chosen):
             chosen.append(whole)
     return chosen
+
+
+def _holds(whole: str, part: str) -> bool:
+    """Latin text is compared word by word: "ai" is no part of "rain"."""
+    return f" {part} " in f" {whole} " if whole.isascii() else part in whole
+
+
+def _overlap(one: str, other: str) -> bool:
+    """One holds the other, or ends in two or more characters that begin the other."""
+    return any(
+        _holds(left, right)
+        or (not left.isascii() and any(left.endswith(right[:size]) for size in range(2, len(right))))
+        for left, right in ((one, other), (other, one))
+    )
 
 
 def match(old: DayTopics, new: DayTopics) -> list[int | None]:

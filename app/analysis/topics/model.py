@@ -12,7 +12,7 @@ from app.analysis.corpus import Corpus
 from app.analysis.topics import daily, dtm, kernels, online_lda
 from app.analysis.topics.coherence import sample_coherence
 from app.analysis.topics.daily import topics_on
-from app.analysis.topics.slices import Slice, cells_of, cut
+from app.analysis.topics.slices import Slice, cut
 from app.analysis.topics.start import first_totals
 from app.analysis.topics.team import Team
 from app.analysis.topics.types import DayState, DayTopics, Fit, FitOptions, Floats, TopicModel, WordIds
@@ -26,8 +26,8 @@ ALPHA = 0.05
 CHAIN_VARIANCE = 0.02
 MOST_WORDS = 16_000
 HELD_OUT_SHARE = 0.02
-TREND_DAYS = 4
-LEAST_TREND = 200
+TREND_DAYS = 3  # the trend weighs as much as this many typical days of a topic
+LEAST_TREND = 200  # words
 READING_SHARE = 0.15  # of the progress
 
 
@@ -37,12 +37,12 @@ def fit(days: Sequence[Corpus], options: FitOptions, progress: Callable[[float],
     if not len(word_ids):
         raise Invalid("A topic model needs at least one article with a word in it.", code="no_words")
     slices, words = _read(days, word_ids, lambda share: progress((1 + share) * READING_SHARE / 2))
-    sizes = [len(day.starts) - 1 for day in slices]
+    sizes = [len(day) for day in slices]
     topic_count = min(options.topics or default_topic_count(sizes), len(word_ids), sum(sizes))
-    daily_words = np.median(np.repeat([int(day.weights.sum()) for day in slices], sizes))
+    daily_words = np.median(np.repeat([int(day.entries.weights.sum()) for day in slices], sizes))
     with Team(threads) as team:
-        team.map(lambda day: day.hold_out(HELD_OUT_SHARE, len(word_ids), options.seed), slices)
-        totals = cells_of(first_totals(slices, word_ids, articles, topic_count, options.seed, team), 0.01)
+        team.each(lambda day: day.hold_out(HELD_OUT_SHARE, len(word_ids), options.seed), slices)
+        totals = first_totals(slices, word_ids, articles, topic_count, options.seed, team)
         blank = TopicModel(
             method=options.method,
             topic_count=topic_count,
@@ -89,8 +89,11 @@ def overall(model: TopicModel) -> DayTopics:
 
 def mixtures(model: TopicModel, topics: DayTopics, day: Corpus) -> Floats:
     """Each article's shares of the topics [N, K]; zeros for an article with no known word."""
-    known = cut(day, topics.word_ids, math.inf)
-    return known.mixtures(topics.probabilities[known.rows], model.alpha)
+    known = cut(day, topics.word_ids, math.inf).entries
+    result = np.empty((len(day), model.topic_count), np.float32)
+    table, mass = topics.probabilities[known.rows], np.ones(model.topic_count, np.float32)
+    kernels.sweep(known, table, mass, np.float32(model.alpha), kernels.FROZEN, result)
+    return result
 
 
 def _commonest_words(days: Sequence[Corpus], progress: Callable[[float], None]) -> tuple[WordIds, NDArray[np.int64]]:
@@ -108,7 +111,7 @@ def _commonest_words(days: Sequence[Corpus], progress: Callable[[float], None]) 
             ids, counts = [every_id[examples]], [np.bincount(places, np.concatenate(counts)).astype(np.int64)]
             waiting = 0
         progress(index / len(days))
-    kept = np.sort(np.argsort(-counts[0], kind="stable")[:MOST_WORDS])
+    kept = np.sort(np.argsort(-counts[0], kind="stable")[: min(MOST_WORDS, np.count_nonzero(counts[0]))])
     return ids[0][kept], counts[0][kept]
 
 
@@ -123,7 +126,7 @@ def _read(
         if len(day):
             # A rare word in a single article of its day tells nothing about any other.
             slices.append(cut(day, word_ids, 2))
-            rows = slices[-1].rows[~is_spelt[slices[-1].rows]]
+            rows = slices[-1].entries.rows[~is_spelt[slices[-1].entries.rows]]
             is_spelt[rows] = True
             for row, place in zip(rows.tolist(), day.word_ids.searchsorted(word_ids[rows]).tolist(), strict=True):
                 words[row] = day.words[place]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from app.analysis.topics import daily
-from app.analysis.topics.slices import Slice, cells_of, period_totals
+from app.analysis.topics.slices import Slice, period_totals
 from app.analysis.topics.team import Team
-from app.analysis.topics.types import DayState, Learned, TopicModel
+from app.analysis.topics.types import Cells, DayState, Learned, TopicModel
 
 CARRY_OVER = 0.9  # the day j days back has weight 0.9 ** j
 
@@ -21,5 +21,5 @@ def learn(model: TopicModel, days: Sequence[Slice], progress: Callable[[float], 
         states.append(state)
         held_out += likelihood
         progress(len(states) / len(days))
-    totals = period_totals(days, (len(model.word_ids) + 1, model.topic_count), team)
-    return Learned(replace(model, totals=cells_of(totals)), states, held_out, daily.SWEEPS)
+    totals = Cells.of(period_totals(days, model.shape, team))
+    return Learned(replace(model, totals=totals), states, held_out, daily.SWEEPS)

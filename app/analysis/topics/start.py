@@ -9,45 +9,44 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController
 
 from app.analysis.topics.slices import Slice, incidence
 from app.analysis.topics.team import Team
-from app.analysis.topics.types import Floats, WordIds
+from app.analysis.topics.types import Cells, Floats, WordIds
 
 MOST_WORDS = 3000
 MOST_ENTRIES = 1_000_000
-POWER_STEPS = 6
-SPARE = 8
-ROTATION_STEPS = 30
-PARTS = 8
-IDF = 1.0
-SPREAD = 0.25
+POWER_STEPS = 8
+SPARE_VECTORS = 8  # speed up the power steps
+ROTATION_STEPS = 15
+PARTS = 4  # fixed, because a sum of floats depends on how it is split
+
+_blas = ThreadpoolController()
 
 
+# Threads would make BLAS's rounding depend on the machine, and gain nothing on matrices this small.
+@_blas.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def first_totals(
     days: Sequence[Slice], word_ids: WordIds, articles: NDArray[np.int64], topic_count: int, seed: int, team: Team
-) -> Floats:
-    """Counts [V + 1, K] to begin with. `articles` holds the number of articles with each word."""
+) -> Cells:
+    """Counts to begin with, for the commonest words. `articles` holds the number of articles with each word."""
     chosen = np.sort(np.argsort(-articles, kind="stable")[: max(MOST_WORDS, topic_count)])
     frequency = articles[chosen]
-    rarity = (np.log(1 + sum(len(day.starts) - 1 for day in days) / frequency) ** IDF / frequency**SPREAD).astype(
-        np.float32
-    )
+    # Steeper than idf, so that small themes get vectors of their own.
+    rarity = (np.log1p(sum(map(len, days)) / frequency) / frequency**0.25).astype(np.float32)
     groups = [group for first in range(PARTS) if (group := days[first::PARTS])]
     step = math.ceil(frequency.sum() / MOST_ENTRIES)
-    parts = team.map(lambda group: _unit_rows(incidence(group, chosen, len(word_ids), step), rarity), groups)
+    parts = team.each(lambda group: _unit_rows(incidence(group, chosen, len(word_ids), step), rarity), groups)
 
-    width = min(topic_count + SPARE, len(chosen))
-    basis = _noise(word_ids[chosen], width, seed)
+    basis = _noise(word_ids[chosen], min(topic_count + SPARE_VECTORS, len(chosen)), seed)
     for _ in range(POWER_STEPS):
-        product = sum(team.map(lambda part: part.T @ (part @ basis), parts))  # noqa: B023
-        basis = _orthonormal(product + 1e-3 * basis)
+        basis = _power_step(parts, basis, team)
     loadings = _varimax(basis[:, -topic_count:])
 
-    shares = np.maximum(loadings * np.sign((loadings**3).sum(axis=0)), 0) ** 2 + np.float32(1e-9)
-    totals = np.zeros((len(word_ids) + 1, topic_count), np.float32)
-    totals[chosen] = shares * (frequency / shares.sum(axis=1))[:, None]
-    return totals
+    shares = np.maximum(loadings * np.sign((loadings * loadings * loadings).sum(axis=0)), 0) ** 2 + np.float32(1e-9)
+    totals = shares * (frequency / shares.sum(axis=1)).astype(np.float32)[:, None]
+    return Cells.of(totals, 0.01).moved(chosen.astype(np.int32))
 
 
 def _unit_rows(matrix: csr_array, rarity: Floats) -> csr_array:
@@ -59,12 +58,13 @@ def _unit_rows(matrix: csr_array, rarity: Floats) -> csr_array:
 def _noise(word_ids: WordIds, width: int, seed: int) -> Floats:
     """Numbers that follow from each word's id, so that other words coming and going leave them alone."""
     multipliers = np.random.default_rng(abs(seed)).integers(2**63, size=width) | 1
-    return ((word_ids[:, None] * multipliers) >> 40).astype(np.float32) / 2**23
+    return np.asarray(((word_ids[:, None] * multipliers) >> 40) / 2**23, np.float32)
 
 
-def _orthonormal(vectors: Floats) -> Floats:
-    """The left singular vectors, the leading one last."""
-    precise = vectors.astype(np.float64)
+def _power_step(parts: Sequence[csr_array], basis: Floats, team: Team) -> Floats:
+    """An orthonormal basis nearer to the leading singular vectors, the first of them last."""
+    # A little of the old basis keeps the rank full when there are fewer articles than vectors.
+    precise = sum(team.each(lambda part: part.T @ (part @ basis), parts), 0.01 * basis).astype(np.float64)
     values, directions = np.linalg.eigh(precise.T @ precise)
     return np.asarray(precise @ (directions / np.sqrt(np.maximum(values, values[-1] * 1e-14))), np.float32)
 

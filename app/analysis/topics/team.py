@@ -13,8 +13,8 @@ class Team(ThreadPoolExecutor):
         self.size = max(threads, 1)
         super().__init__(self.size)
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:  # type: ignore[override]
-        """Results in order. Each thread, the caller's too, takes the next item when it is free."""
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Like `map` without a future for each item: every thread, the caller's too, takes the next when free."""
         queue = iter(range(len(items)))
         results: dict[int, Result] = {}
 
@@ -22,10 +22,10 @@ class Team(ThreadPoolExecutor):
             for index in queue:
                 results[index] = function(items[index])
 
-        helpers = [self.submit(work) for _ in range(self.size - 1)]
+        others = [self.submit(work) for _ in range(self.size - 1)]
         work()
-        for helper in helpers:
-            helper.result()
+        for other in others:
+            other.result()
         return [results[index] for index in range(len(items))]
 
     def shares(self, items: Sequence[Item]) -> list[Sequence[Item]]:
