@@ -1,11 +1,12 @@
 """What a worker does when it is woken."""
 
 from app.services import schedule
+from app.services.comparison import job as comparison
 from app.services.jobs import runner
 from app.services.jobs.attempt import Handler
 from app.services.pipeline import run
 
-HANDLERS: dict[str, Handler] = {**run.HANDLERS}
+HANDLERS: dict[str, Handler] = {**run.HANDLERS, **comparison.HANDLERS}
 
 
 def work() -> None:

@@ -1,6 +1,10 @@
 from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from app.api.access import ServerReader
 from app.api.problems import documented
+from app.services import metrics
 from app.services.health import require_ready
 from app.services.transactions import reading
 
@@ -19,3 +23,9 @@ def check_readiness() -> dict[str, str]:
     with reading() as db:
         require_ready(db)
     return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=documented(401, 429, 503))
+def get_metrics(at: ServerReader) -> PlainTextResponse:
+    """In Prometheus's text format."""
+    return PlainTextResponse(metrics.exposition(at.db, at.caller), media_type=CONTENT_TYPE_PLAIN_0_0_4)
