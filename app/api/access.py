@@ -103,3 +103,4 @@ Reader = Annotated[CollectionAccess, Depends(_on_collection("read"), scope="func
 Writer = Annotated[CollectionAccess, Depends(_on_collection("write"), scope="function")]
 Admin = Annotated[CollectionAccess, Depends(_on_collection("admin"), scope="function")]
 Creator = Annotated[Access, Depends(_on_collection("write", load=False), scope="function")]
+AdminCreator = Annotated[Access, Depends(_on_collection("admin", load=False), scope="function")]

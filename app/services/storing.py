@@ -13,6 +13,7 @@ from app.db.tables import articles, deleted_articles
 from app.ingest.types import Article, Rejection
 from app.services.changes import Tally
 from app.services.collections import Collection
+from app.services.comparison import groups
 
 FIELDS = ("published_at", "title", "body", "source", "url", "category")
 _BLANK = (None, "", "", None, None, None)
@@ -84,13 +85,16 @@ def apply(db: Connection, collection: Collection, import_id: int, planned: Plan,
         restored = among(deleted_articles.c.id, planned.new)
         db.execute(delete(deleted_articles).where(deleted_articles.c.collection_id == collection.id, restored))
 
-    updates = []
+    updates, rewritten = [], []
     for id_, values in planned.changed.items():
-        _, key, old_day, old_revision, *_ = planned.stored[id_]
+        _, key, old_day, old_revision, _, old_title, old_body, *_ = planned.stored[id_]
+        if values[1:3] != (old_title, old_body):
+            rewritten.append(key)
         day = values[0].astimezone(zone).date()
         tally.remove(old_day, old_revision)
         tally.add(day)
         updates.append((collection.revision, day, *values, key))
     with driver(db).cursor() as cursor:
         cursor.executemany(_UPDATE, updates)
+    groups.forget(db, rewritten)
     tally.save()

@@ -42,7 +42,7 @@ class Entry:
 
     def weight(self, order: StoryOrder) -> float:
         """In a section, a story counts by the share of its articles that are there."""
-        return (self.paper_score if order == "paper" else self.score) * self.in_view / self.articles
+        return (self.paper_score if order == "paper" else self.score) * (self.in_view / self.articles)
 
 
 def merge_target(edits: Mapping[str, Any], story_id: int, present: Mapping[int, Any]) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 from sqlalchemy import Connection, Row, exists, func, select, update
 
-from app.analysis.kleinberg import word_history
+from app.analysis.comparison.count_bursts import count_history
 from app.db.bulk import among
 from app.db.tables import alarms, day_counts, topic_days, topics
 from app.errors import NotFound
@@ -113,9 +113,7 @@ def history(
     rows = db.execute(query.where(topic_days.c.topic_id == topic_id).order_by(topic_days.c.day)).all()
 
     # The automaton runs over the topic's whole life, so that a day's state does not depend on the period asked for.
-    relevant, totals, settings = [row.articles for row in rows], [row.of for row in rows], collection.settings
-    usual = sum(relevant) / (sum(totals) or 1)
-    direct = word_history(relevant, totals, usual, settings.s, settings.gamma, settings.gamma_log_n)
+    direct = count_history([row.articles for row in rows], [row.of for row in rows], collection.settings)
     known = {
         row.day: {**row._mapping, "count_weight": weight, "count_state": state}
         for row, weight, state in zip(rows, direct.weights, direct.states, strict=True)
