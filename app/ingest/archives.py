@@ -223,6 +223,6 @@ def tar_members(file: BinaryIO, allowance: Allowance) -> Iterator[Member]:
                 allowance.add_members(1)
                 if member.isfile() and not member.issparse() and not _NO_ARTICLES.search(member.name):
                     with _spooled(cast(BinaryIO, archive.extractfile(member))) as copy:
-                        yield member.name, copy
+                        yield member.name.replace("\0", ""), copy
     except _DAMAGE:
         raise BrokenFile(_DAMAGED) from None

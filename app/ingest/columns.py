@@ -74,7 +74,8 @@ def is_in_utc(name: str) -> bool:
 
 def role_of(name: str) -> tuple[str, int] | None:
     """The role that a name suggests, and its rank among the names for that role."""
-    return _role_of(name) if len(name) <= _LONGEST_NAME else None
+    # NULs between the letters mean UTF-16 read as something else.
+    return _role_of(name) if len(name) <= _LONGEST_NAME and "\0" not in name else None
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,14 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import orjson
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from app.ingest import limits
 from app.ingest.confined import serve
@@ -24,6 +31,17 @@ def _text(cell: object) -> str:
     if isinstance(cell, timedelta):
         return f"{cell // timedelta(hours=1)}:{cell.seconds // 60 % 60:02}:{cell.seconds % 60:02}"
     return str(cell)
+
+
+def _load(workbook: CalamineWorkbook, name: str, *, merged: bool = True) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=merged)
+    except MergedCellsNotSupported:  # OpenDocument
+        return _load(workbook, name, merged=False)
+    except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise MemoryError from error
+        raise
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
@@ -51,10 +69,7 @@ def write_sheets(data: bytes, folder: Path) -> list[str]:
     for about in workbook.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
             continue
-        try:
-            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
-        except CalamineError as error:
-            raise MemoryError if "limit exceeded" in str(error) else error from None
+        sheet = _load(workbook, about.name)
         with (folder / str(len(names))).open("wb") as out:
             for row in _rows(sheet):
                 written += out.write(orjson.dumps(row) + b"\n")

@@ -101,3 +101,7 @@ def test_text_is_storable_and_otherwise_verbatim():
 def test_a_very_long_first_line():
     result = Result(as_jsonl([ROWS[0] | {"body": "朝" * 1_500_000}], ensure_ascii=True) + "{\n" + as_jsonl())
     assert (len(result.articles[0].body), len(result.articles), result.rejected_lines) == (1_500_000, 4, [2])
+
+
+def test_a_cut_document_is_refused():
+    assert refusal(json.dumps(ROWS)[:-20]).code == "invalid_json"

@@ -3,7 +3,7 @@ from datetime import date, datetime, time
 
 import pytest
 
-from tests.unit.ingest.files import EXPECTED, ROWS, Result, as_csv, as_workbook, refusal
+from tests.unit.ingest.files import EXPECTED, ROWS, Result, as_csv, as_workbook, as_zip, refusal
 
 
 @pytest.mark.parametrize("encoding", ["utf_8", "utf_8_sig", "cp932", "euc_jp", "utf_16", "iso2022_jp"])
@@ -69,6 +69,7 @@ def test_named_columns_win():
         ("取得日時,見出し\n2024-05-03,朝市\n", "no_date_column", "--column published_at=NAME"),
         ("日付,件数\n2024-05-03,4\n", "no_text_column", "日付, 件数"),
         ("いつ;なに\n2024-05-03;朝市\n", "no_columns", "いつ, なに"),
+        ("date,title\n2024-05-03,あさいち".encode("utf_16_le"), "no_columns", "header row"),
         ("朝市が開かれた", "no_columns", "header row"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(255, 0, -1)), "unreadable_file", "UTF-8"),
     ],
@@ -140,6 +141,14 @@ def test_every_visible_sheet_is_read():
     result = Result(as_workbook(sheets, lambda book: setattr(book["下書き"], "sheet_state", "hidden")))
     assert result.rows == EXPECTED
     assert "sheet 説明 was left out" in result.notices
+
+
+def test_opendocument():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in [ROWS[1], EXPECTED[1]])
+    content = f'<office:document-content><table:table table:name="記事">{rows}</table:table></office:document-content>'
+    members = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    assert Result(as_zip(members | {"content.xml": content})).rows == [EXPECTED[1]]
 
 
 def test_a_workbook_that_cannot_be_opened():
