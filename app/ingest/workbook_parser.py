@@ -18,6 +18,9 @@ from python_calamine import (
 from app.ingest import limits
 from app.ingest.confined import serve
 
+# The first cell of each merged range, by row and column, and its last row.
+MergedTo = dict[tuple[int, int], int]
+
 _HALF_SECOND = timedelta(milliseconds=500)
 
 
@@ -33,22 +36,22 @@ def _text(cell: object) -> str:
     return str(cell)
 
 
-def _load(workbook: CalamineWorkbook, name: str, *, merged: bool = True) -> CalamineSheet:
+def _load(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, MergedTo]:
     try:
-        return workbook.get_sheet_by_name(name, load_merged_cells=merged)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        return sheet, {top_left: bottom for top_left, (bottom, _) in sheet.merged_cell_ranges or ()}
     except MergedCellsNotSupported:  # OpenDocument
-        return _load(workbook, name, merged=False)
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), {}
     except CalamineError as error:
         if "limit exceeded" in str(error):
             raise MemoryError from error
         raise
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: CalamineSheet, merged_to: MergedTo) -> Iterator[tuple[int, list[str]]]:
     """A cell merged down over several rows, as a day's date often is, counts for each of them."""
     if sheet.start is None:
         return
-    merged_to = {top_left: bottom for top_left, (bottom, _) in sheet.merged_cell_ranges or ()}
     carried: dict[int, tuple[int, str]] = {}
     for row, cells in enumerate(sheet.iter_rows()):
         if not any(cells):
@@ -69,9 +72,9 @@ def write_sheets(data: bytes, folder: Path) -> list[str]:
     for about in workbook.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
             continue
-        sheet = _load(workbook, about.name)
+        sheet, merged_to = _load(workbook, about.name)
         with (folder / str(len(names))).open("wb") as out:
-            for row in _rows(sheet):
+            for row in _rows(sheet, merged_to):
                 written += out.write(orjson.dumps(row) + b"\n")
                 if written > limits.MAX_PARSER_MEMORY:
                     raise MemoryError
