@@ -13,7 +13,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from app.analysis.compounds import word_spans
-from app.analysis.morphemes import SPACE, Ints, Morphemes, analyse, code_points
+from app.analysis.morphemes import NAME, SPACE, Flags, Ints, Morphemes, analyse, code_points
 
 _ENGLISH_STOP_WORDS = """
     about after all also am an and any are as at be because been before being between both but by can could did do does
@@ -28,6 +28,10 @@ _STOP_WORDS = frozenset((_ENGLISH_STOP_WORDS + _FORMAL_NOUNS).split())
 # Soft hyphens, zero-width marks and variation selectors would cut a word in two.
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 _URL = re.compile(r"(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]+")
+# Amounts that can name an event (103万円, 4歳, 17年). Dates, times and counts of a few people would only add noise.
+_AMOUNT = re.compile(
+    r"[0-9](?<![a-z0-9.,].)(?![0-9]{3}年|人)[0-9.,]{0,11}(?:[万億兆][0-9]{0,4}){0,2}(?:[円人歳%位]|周?年(?!度)|[かカヵヶ]月|ドル)"
+)
 _SAME_WORD = re.compile(r"[a-z0-9]{2}")
 
 
@@ -63,6 +67,14 @@ def fold_width(text: str) -> str:
 
 def normalise(text: str) -> str:
     return fold_width(text).casefold()
+
+
+def are_names(words: Sequence[str]) -> Flags:
+    """Whether each stored word has a proper noun in it."""
+    found = _scan(words, ())
+    names = np.zeros(len(words), bool)
+    names[np.searchsorted(found.bounds, found.morphemes.starts[found.morphemes.roles == NAME], side="right") - 1] = True
+    return names
 
 
 def word_id(word: str) -> int:
@@ -114,7 +126,9 @@ def _scan(texts: Sequence[str], phrases: tuple[str, ...]) -> Scan:
     cut = _cut_phrases(text, phrases, rest)
     morphemes = analyse(rest, bounds)
     starts, ends = word_spans(morphemes)
-    return Scan(text, codes, bounds, morphemes, cut, np.append(starts, cut[0]), np.append(ends, cut[1]))
+    amounts = np.array([match.span() for match in _AMOUNT.finditer(text)], np.intp).reshape(-1, 2)
+    whole = np.hstack([cut, amounts[rest[amounts[:, 0]] != SPACE].T])
+    return Scan(text, codes, bounds, morphemes, cut, np.append(starts, whole[0]), np.append(ends, whole[1]))
 
 
 def _cut_phrases(text: str, phrases: tuple[str, ...], codes: NDArray[np.uint32]) -> NDArray[np.intp]:

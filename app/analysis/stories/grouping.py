@@ -21,7 +21,7 @@ _GROUPS_A_WORD = 32
 _ROWS_AT_ONCE = 4096
 # The mean cosine between two groups' articles at which they merge, round by round.
 _LINK_THRESHOLDS = (*np.geomspace(0.5, 0.07, 12), 0.07, 0.07)
-_SAME_EVENT = 0.24
+_SAME_EVENT = 0.21
 _FLATTEN = 0.55
 _BELONGS = 0.24
 _ONE_WORD = 0.9

@@ -3,40 +3,62 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
 from app.analysis.stories.matrices import (
     Floats,
     heaviest,
     membership,
     ones,
+    only,
+    row_maxima,
     row_norms,
     scale_rows,
     unit_rows,
     with_values,
 )
+from app.analysis.stories.vectors import WeekVectors
+from app.analysis.words import are_names
 
 _FOCUS_POWER = 0.7
 _VARIETY_POWER = 0.5
+_UNNAMED = 0.3
+_NAMED_POWER = 0.2
+_LEADING_WORDS = 8
 _LEAST_SHARE = 0.01
 _PROFILE_WORDS = 1000
 
 
-def score_parts(week: Corpus, members: csr_array, sums: csr_array, novelty: Floats) -> dict[str, Floats]:
-    """Each part for each story. `members` marks the stories' independent articles; `sums` adds up their vectors."""
+def score_parts(week: Corpus, members: csr_array, weighed: WeekVectors) -> dict[str, Floats]:
+    """Each part for each story. `members` marks the stories' independent articles."""
     articles = np.diff(members.indptr).astype(float)
     voices, breadth = _outlets(week, members)
-    energy = with_values(sums, sums.data**2)
-    new_share = (energy @ novelty) / row_norms(sums) ** 2
+    sums = members @ weighed.vectors
+    leading = heaviest(sums, _LEADING_WORDS)
     words = members @ ones(week.counts)
     return {
         "articles": articles,
         "independence": voices / articles,
         "breadth": breadth,
-        "novelty": new_share.clip(min=_LEAST_SHARE),
+        "novelty": _weighted_mean(sums, weighed.novelty).clip(min=_LEAST_SHARE),
+        "standing": 1 + _weighted_mean(leading, weighed.familiarity),
+        "named": (_UNNAMED + _most_named(week, leading, words) / articles) ** _NAMED_POWER,
         "focus": (row_norms(sums) / articles).clip(min=_LEAST_SHARE) ** _FOCUS_POWER,
         # A vocabulary grows about as the square root of the text.
         "variety": (np.diff(words.indptr) / words.sum(axis=1) * np.sqrt(articles)) ** _VARIETY_POWER,
     }
+
+
+def _weighted_mean(stories: csr_array, values: Floats) -> Floats:
+    """The mean of the words' values in each story, by their squared weights."""
+    return np.asarray(unit_rows(stories).power(2) @ values, float)
+
+
+def _most_named(week: Corpus, leading: csr_array, holders: csr_array) -> Floats:
+    """The most articles of each story that have the same name, among its leading words."""
+    columns, places = vocabulary.used(leading.indices, len(week.words))
+    names = only(leading, are_names(vocabulary.pick(week.words, columns))[places])
+    return row_maxima(ones(names) * holders)[1]
 
 
 def _outlets(week: Corpus, members: csr_array) -> tuple[Floats, Floats]:

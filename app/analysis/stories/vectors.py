@@ -30,6 +30,7 @@ _ROUTINE_SHARE = 0.7
 class WeekVectors(NamedTuple):
     vectors: csr_array  # [N, V]; rows had length 1 before the words of one article alone were dropped
     novelty: Floats  # [V] the share of a word's articles that is beyond the usual
+    familiarity: Floats  # [V] the share of the background's weeks that have the word
 
 
 def weigh(week: Corpus, background: Sequence[Totals]) -> WeekVectors:
@@ -51,7 +52,8 @@ def weigh(week: Corpus, background: Sequence[Totals]) -> WeekVectors:
     prominence += (1 - _BODY_WEIGHT) * ones(week.title_counts)
     vectors = with_values(prominence, prominence.data * weights[prominence.indices])
     vectors = unit_rows(heaviest(vectors, _WORDS_AN_ARTICLE))
-    return WeekVectors(only(vectors, articles[vectors.indices] > 1), 1 - 1 / excess)
+    familiarity = np.count_nonzero(before, axis=0) / max(len(sizes), 1)
+    return WeekVectors(only(vectors, articles[vectors.indices] > 1), 1 - 1 / excess, familiarity)
 
 
 def _by_week(week: Corpus, background: Sequence[Totals]) -> tuple[Floats, Floats]:

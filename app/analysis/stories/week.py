@@ -39,7 +39,8 @@ def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
     """The best first. `background` holds the daily totals of other weeks, and may be empty."""
     if len(week) < 2 or not week.words:
         return []
-    vectors, novelty = weigh(week, background)
+    weighed = weigh(week, background)
+    vectors = weighed.vectors
     original = originals(week)
     independent = original == np.arange(len(week))
     groups = np.full(len(week), -1)
@@ -50,7 +51,7 @@ def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
     if not len(candidates):
         return []
     members = membership(np.where(independent, groups, -1), len(week))[candidates]
-    parts = score_parts(week, members, members @ vectors, novelty)
+    parts = score_parts(week, members, weighed)
     best = np.argsort(-np.prod(list(parts.values()), axis=0), kind="stable")[:MOST_STORIES]
 
     members = membership(groups, len(week))[candidates[best]]
