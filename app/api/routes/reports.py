@@ -4,10 +4,9 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from app.api.access import Admin, CollectionAccess, CollectionInPath, Credentials, Reader, key_in
+from app.api.access import Admin, CollectionAccess, CollectionInPath, Credentials, Reader, admitted, key_in
 from app.api.lists import CSV_REPLY, InSectionOrGaps, Listing
 from app.api.routes.weeks import RevisionNumber, WeekInPath
-from app.api.visitors import admitted_by
 from app.services import keys
 from app.services.desk import atom, report
 from app.services.desk.atom import AtomToken, CreatedAtomToken, NewAtomToken
@@ -41,7 +40,7 @@ async def _feed_reader(
     token: Annotated[str | None, Query(description="A feed token, in place of a key.")] = None,
 ) -> AsyncIterator[CollectionAccess]:
     identify = atom.token_holder if token else keys.authenticate
-    async with admitted_by(identify, request, token or key_in(credentials), "read", collection) as access:
+    async with admitted(request, token or key_in(credentials), "read", collection, identify=identify) as access:
         yield access
 
 

@@ -44,8 +44,11 @@ class Language:
     def month(self, day: date) -> str:
         return f"{day.year}年{day.month}月" if self.code == "ja" else f"{_MONTHS[day.month - 1]} {day.year}"
 
+    def short_month(self, day: date) -> str:
+        return f"{day.month}月" if self.code == "ja" else _MONTHS[day.month - 1][:3]
+
     def short_day(self, day: date) -> str:
-        return f"{day.month}月{day.day}日" if self.code == "ja" else f"{day.day} {_MONTHS[day.month - 1][:3]}"
+        return f"{day.month}月{day.day}日" if self.code == "ja" else f"{day.day} {self.short_month(day)}"
 
     def day(self, day: date) -> str:
         short, weekday = self.short_day(day), self.weekday(day)

@@ -46,7 +46,7 @@ def new_environment(code: LanguageCode, *packages: str, markup: bool = True) -> 
         auto_reload=False,
     )
     environment.install_gettext_callables(language.gettext, language.ngettext, newstyle=True)  # type: ignore[attr-defined]
-    dates = ("weekday", "month", "short_day", "day", "full_day", "moment", "span", "week")
+    dates = ("weekday", "month", "short_month", "short_day", "day", "full_day", "moment", "span", "week")
     environment.filters |= {name: getattr(language, name) for name in dates}
     environment.filters |= {"web_address": web_address, "md": markdown_text, "figure": figure}
     environment.globals |= {"language": code, "comma": "、" if code == "ja" else ", "}
