@@ -103,7 +103,7 @@ def _mend_katakana(morphemes: Morphemes) -> Morphemes:
 
 
 def _without_quantities(morphemes: Morphemes) -> Morphemes:
-    """The morphemes that can be in a word. Numbers and their counters cannot, but the digits of a name (G7, PS5) can."""
+    """The morphemes that can be in a word. Numbers and counters cannot, but the digits of a name (G7) can."""
     starts, ends, roles, scripts = morphemes
     single = ends - starts == 1
     in_name = (scripts == DIGIT) & _previous(scripts == LATIN)

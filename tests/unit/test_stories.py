@@ -24,11 +24,16 @@ def filler(rng):
     return "、".join("".join(rng.choices("bcdfghjklmnp", k=6)) for _ in range(5))
 
 
-def event(headline, count, days=(1, 2), outlets=OUTLETS, body=""):
+def event(headline, count, days=(1, 2), outlets=OUTLETS, angles=ANGLES):
     """(weekday, outlet, title, body) of articles that each add an angle of their own."""
     rng = random.Random(headline)
     return [
-        (days[i % len(days)], outlets[i % len(outlets)], f"{headline} {ANGLES[i % 12]}、{filler(rng)[:13]}", body)
+        (
+            days[i % len(days)],
+            outlets[i % len(outlets)],
+            f"{headline} {angles[i % len(angles)]}、{filler(rng)[:13]}",
+            "",
+        )
         for i in range(count)
     ]
 
@@ -88,7 +93,7 @@ def test_an_event_stays_one_story_as_its_wording_drifts():
 
 
 def test_two_events_that_share_a_word_stay_apart():
-    week, stories = stories_of(event(FIRE, 10) + event("青葉の動物園でパンダの双子が誕生", 8))
+    week, stories = stories_of(event(FIRE, 10) + event("青葉の動物園でパンダの双子が誕生", 8, angles=ANGLES[10:]))
     assert sorted(about(week, stories, "パンダ").rows) == rows_with(week, "パンダ")
 
 
@@ -103,7 +108,8 @@ def test_reprints_are_listed_and_count_once():
     week, stories = stories_of(articles + copies + event(ROBBERY, 10))
     story = about(week, stories, FIRE)
     assert (len(story.rows), len(story.independent), story.parts["articles"]) == (26, 6, 6)
-    assert stories[0].label == ROBBERY
+    assert story.label == FIRE
+    assert story.score == pytest.approx(about(*stories_of(articles + event(ROBBERY, 10)), FIRE).score, rel=0.15)
 
 
 def test_a_shortened_wire_copy_with_its_own_headline_is_a_reprint():

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
 from app.analysis.lookup import places_of
-from app.analysis.morphemes import Ints
+from app.analysis.morphemes import Flags, Ints
 from app.analysis.stories.matrices import Floats, heaviest, membership, ones, only, unit_rows, with_values
 from app.analysis.totals import Totals
 
@@ -33,27 +33,32 @@ class WeekVectors(NamedTuple):
     familiarity: Floats  # [V] the share of the background's weeks that have the word
 
 
-def weigh(week: Corpus, background: Sequence[Totals]) -> WeekVectors:
-    articles = np.bincount(week.counts.indices, minlength=len(week.words))
+def weigh(week: Corpus, background: Sequence[Totals], independent: Flags) -> WeekVectors:
+    """Only `independent` articles count towards the weights, so reprints make no word look new."""
+    present = ones(week.counts[independent])
+    size = present.shape[0]
+    articles = present.sum(axis=0).astype(float).clip(min=1)
     before, sizes = _by_week(week, background)
-    expected = _usual_share(before, sizes, _WEEKS_POWER) * len(week)
-    if (missing := 1 - sizes.sum() / len(week)) > 0:
-        days = membership(np.unique(week.days, return_inverse=True)[1], len(np.unique(week.days)))
-        even = _usual_share((days @ ones(week.counts)).toarray(), days.sum(axis=1), _DAYS_POWER) * len(week)
+    expected = _usual_share(before, sizes, _WEEKS_POWER) * size
+    if (missing := 1 - sizes.sum() / size) > 0:
+        dates, places = np.unique(week.days[independent], return_inverse=True)
+        days = membership(places, len(dates))
+        even = _usual_share((days @ present).toarray(), days.sum(axis=1), _DAYS_POWER) * size
         expected += missing * (_ROUTINE_SHARE * even - expected)
 
     # An event that fills the week must not make its own words common.
-    counted = articles.clip(max=expected + max(_EVENT_ARTICLES, _EVENT_SHARE * len(week)))
-    rarity = np.log((1 + len(week) + sizes.sum()) / (before.sum(axis=0) + counted))
+    counted = articles.clip(max=expected + max(_EVENT_ARTICLES, _EVENT_SHARE * size))
+    rarity = np.log((1 + size + sizes.sum()) / (before.sum(axis=0) + counted))
     excess = ((articles + _SMOOTHING) / (expected + _SMOOTHING)).clip(min=1)
-    weights = rarity * (_ORDINARY_WEIGHT + np.log(excess)) / np.where(articles > 1, _twins(week) ** _TWIN_POWER, 1)
+    weights = rarity * (_ORDINARY_WEIGHT + np.log(excess)) / np.where(articles > 1, _twins(present) ** _TWIN_POWER, 1)
 
     prominence = _BODY_WEIGHT * with_values(week.counts, np.sqrt(week.counts.data))
     prominence += (1 - _BODY_WEIGHT) * ones(week.title_counts)
     vectors = with_values(prominence, prominence.data * weights[prominence.indices])
     vectors = unit_rows(heaviest(vectors, _WORDS_AN_ARTICLE))
     familiarity = np.count_nonzero(before, axis=0) / max(len(sizes), 1)
-    return WeekVectors(only(vectors, articles[vectors.indices] > 1), 1 - 1 / excess, familiarity)
+    shared = np.bincount(week.counts.indices) > 1
+    return WeekVectors(only(vectors, shared[vectors.indices]), 1 - 1 / excess, familiarity)
 
 
 def _by_week(week: Corpus, background: Sequence[Totals]) -> tuple[Floats, Floats]:
@@ -76,8 +81,7 @@ def _usual_share(seen: Floats, sizes: Floats, power: float) -> Floats:
     return roots ** (1 / power)
 
 
-def _twins(week: Corpus) -> Ints:
+def _twins(present: csr_array) -> Ints:
     """How many words are in exactly the same articles as each, as the parts of one long name are."""
-    marks = np.random.default_rng(0).random(len(week))
-    _, places = vocabulary.distinct(np.bincount(week.counts.indices, np.repeat(marks, np.diff(week.counts.indptr))))
+    _, places = vocabulary.distinct(np.random.default_rng(0).random(present.shape[0]) @ present)
     return np.bincount(places)[places]

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
-from app.analysis.morphemes import Ints
+from app.analysis.morphemes import Flags, Ints
 from app.analysis.stories.grouping import group
 from app.analysis.stories.headlines import order_articles
 from app.analysis.stories.labels import Wording, describe
@@ -39,10 +39,10 @@ def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
     """The best first. `background` holds the daily totals of other weeks, and may be empty."""
     if len(week) < 2 or not week.words:
         return []
-    weighed = weigh(week, background)
-    vectors = weighed.vectors
     original = originals(week)
     independent = original == np.arange(len(week))
+    weighed = weigh(week, background, independent)
+    vectors = weighed.vectors
     groups = np.full(len(week), -1)
     groups[independent] = group(vectors[independent])
     groups = groups[original]
@@ -55,11 +55,11 @@ def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
     best = np.argsort(-np.prod(list(parts.values()), axis=0), kind="stable")[:MOST_STORIES]
 
     members = membership(groups, len(week))[candidates[best]]
-    weights = _shared_words(week, members, vectors)
+    weights = _shared_words(week, members, only(members, independent[members.indices]) @ vectors)
     ordered = order_articles(week, members, vectors, weights)
     leading = heaviest(weights, _SIGNATURE_WORDS)
     signatures = [_signature(week, leading, place) for place in range(len(best))]
-    descriptions = describe([_wording(week, *story) for story in zip(ordered, signatures, strict=True)])
+    descriptions = describe([_wording(week, independent, *story) for story in zip(ordered, signatures, strict=True)])
 
     stories = []
     for index, rows, signature, (label, keywords) in zip(best, ordered, signatures, descriptions, strict=True):
@@ -72,10 +72,10 @@ def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
     return stories
 
 
-def _shared_words(week: Corpus, members: csr_array, vectors: csr_array) -> csr_array:
+def _shared_words(week: Corpus, members: csr_array, sums: csr_array) -> csr_array:
     """Each story's weights for the words that two of its articles or more have, so that none is one article's text."""
     holders = members @ ones(week.counts)
-    weights = (members @ vectors) * ones(only(holders, holders.data > 1))
+    weights = sums * ones(only(holders, holders.data > 1))
     weights.sort_indices()
     return weights
 
@@ -87,6 +87,8 @@ def _signature(week: Corpus, leading: csr_array, story: int) -> dict[str, float]
     return dict(zip(vocabulary.pick(week.words, columns[order]), shares.round(4).tolist(), strict=True))
 
 
-def _wording(week: Corpus, rows: Ints, signature: dict[str, float]) -> Wording:
+def _wording(week: Corpus, independent: Flags, rows: Ints, signature: dict[str, float]) -> Wording:
     counted = week.title_counts.indptr[rows + 1] > week.title_counts.indptr[rows]
-    return Wording(vocabulary.pick(week.titles, rows[counted]), signature)
+    # Reprints share every word of a headline, so they are compared only where there is little else.
+    distinct = counted & independent[rows]
+    return Wording(vocabulary.pick(week.titles, rows[distinct if distinct.sum() > 2 else counted]), signature)
