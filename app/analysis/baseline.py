@@ -19,10 +19,10 @@ BASELINE_DAYS = 56
 WEEK = 7
 BODY_WORDS = 24
 IN_TITLE, IN_BODY = 4, 3  # a word's weight in a gist
-SMALLEST_VOLUME = 100  # on a smaller day, a handful of articles would be a large share by chance alone
+SMALL_DAY = 100  # articles; below this, a handful of them make a large share by chance alone
 UNSEEN_ARTICLES = 3  # added to every baseline, so that a short one is a cautious one
 WEEKDAY_WEEKS = 3
-OUTLET_LIMIT = 0.03  # of its usual output: the most that one outlet adds to a flare-up, beyond its first article
+OUTLET_LIMIT = 0.05  # of its usual output: the most that one outlet adds to a flare-up, beyond its first article
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class Baseline:
         # A day in progress is measured against a whole one, so that its first articles are no large share.
         self.volumes = self.sizes.astype(np.float64)
         self.volumes[0] = max(today.articles, np.median(self.sizes[self.peers[0]]) if self.ready else 0)
-        self.scale = max(float(self.volumes[0]), SMALLEST_VOLUME)
+        volume = float(self.volumes[0])
+        self.scale = max(volume, SMALL_DAY * (volume / SMALL_DAY) ** 0.25)
 
     def _same_weekdays(self, age: int) -> NDArray[np.int64]:
         """The latest earlier days of that weekday, but for those that a gap in the feed cut short."""
@@ -128,4 +129,5 @@ class Baseline:
         numbers = {source: number for number, source in enumerate(settled, 1)}
         passing = sum(count for source, count in articles.items() if days[source] == 1)
         shares = np.array([passing, *(articles[source] for source in settled)]) / articles.total()
-        return np.array([numbers.get(source, 0) for source in sources]), 1 + OUTLET_LIMIT * self.scale * shares
+        limits = 1 + OUTLET_LIMIT * max(self.scale, SMALL_DAY) * shares
+        return np.array([numbers.get(source, 0) for source in sources]), limits

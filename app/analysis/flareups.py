@@ -1,39 +1,38 @@
 """A day's flare-ups: groups of articles on one event, scored by how far they outnumber their like on earlier days.
 
-Each begins from a seed, a title word that is surprisingly common. The seed grows into a query of a few weighted words,
-and that one query counts the event's articles today and on every earlier day.
+Each begins from a seed, a title word that is surprisingly common. The seed grows into a query, and that one query
+counts the event's articles today and on every earlier day.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.analysis.baseline import IN_TITLE, Baseline, DaySummary, Floats, summarise
 from app.analysis.corpus import Corpus
-from app.analysis.stories.matrices import entry_rows, heaviest, ones, only, row, scale_rows, with_values
+from app.analysis.queries import Queries, grow_queries, matches
+from app.analysis.stories.headlines import order_articles
+from app.analysis.stories.matrices import entry_rows, membership, ones, only, row
+from app.analysis.vocabulary import pick
 
 FEWEST_ARTICLES = 2
 SEEDS = 64
-QUERY_WORDS = 8
-ROUNDS = 3
-DAILY_WEIGHT = 0.7  # of an article in shaping the query, for each day of its age
-MATCH = 0.3  # of the query's weight, for an article to be on the event
-FULL_MATCH = 0.5
-MARGIN, MARGIN_SHARE = 0.5, 0.002  # articles added to what is expected: a rise from nothing is not infinite
-PEAK_DISCOUNT, PEAK_FADE = 0.8, 0.9
-OVERLAP = 0.2
+FULL_MATCH = 0.5  # an article that holds less of the query counts in proportion
+STRAY = 0.15  # an article that resembles the others less than this only shares a word with them
+UNRELATED, ONE_EVENT = 0.2, 0.5  # the mean resemblance at which cohesion is 0, and 1
+MARGIN, MARGIN_SHARE = 0.4, 0.002  # articles added to what is expected, so that a rise from nothing is finite
 NOVELTY_SCALE = 1.5
-COH = 1.0
+PEAK_DISCOUNT, PEAK_FADE = 0.8, 0.9
+OVERLAP = 0.2  # a group that shares more of its articles with stronger ones retells them
 
 
 @dataclass(frozen=True)
 class FlareUp:
     score: float
-    words: list[tuple[str, float]]
-    rows: list[int]
+    words: list[tuple[str, float]]  # their weights sum to the score
+    rows: list[int]  # the best headline first
 
 
 def find_flare_ups(day: Corpus, earlier: Sequence[DaySummary]) -> list[FlareUp]:
@@ -41,76 +40,42 @@ def find_flare_ups(day: Corpus, earlier: Sequence[DaySummary]) -> list[FlareUp]:
     today = summarise(day)
     baseline = Baseline(today, earlier)
     titled = np.bincount(entry_rows(today.gists), today.gists.data == IN_TITLE, len(today.word_ids))
-    candidates = np.flatnonzero(titled >= FEWEST_ARTICLES)
-    if not baseline.ready or not len(candidates):
+    seeds = np.flatnonzero(titled >= FEWEST_ARTICLES)
+    if not baseline.ready or not len(seeds):
         return []
-    counts = baseline.word_articles(today.word_ids[candidates])
-    chosen = np.argsort(-_surprise(counts, baseline) * _rise(counts, baseline), kind="stable")[:SEEDS]
-    queries = _grow_queries(candidates[chosen], today.word_ids, baseline)
+    word_counts = baseline.word_articles(today.word_ids)
+    promise = _surprise(word_counts[:, seeds], baseline) * _rise(word_counts[:, seeds], baseline)
+    seeds = seeds[np.argsort(-promise, kind="stable")[:SEEDS]]
+    queries = grow_queries(seeds, word_counts, baseline)
 
-    used = np.unique(queries.indices)
-    fits = queries[:, used] @ baseline.gists(today.word_ids[used], len(baseline.days))
-    fits = only(fits, fits.data >= MATCH)
-    scores = _scores(fits, counts[:, chosen], baseline, day.sources)
-
-    members = fits[:, : len(day)]
-    words = [day.words[column] for column in day.word_ids.searchsorted(today.word_ids)]
-    taken = np.zeros(len(day), bool)
-    flare_ups = []
-    for seed in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)]:
-        rows, fit = row(members, seed)
-        rows = rows[np.lexsort((rows, -fit))]
-        if len(rows) >= FEWEST_ARTICLES and taken[rows].mean() <= OVERLAP:
-            rows = rows[~taken[rows]]
-            taken[rows] = True
-            query = {
-                words[word]: float(weight * scores[seed]) for word, weight in zip(*row(queries, seed), strict=True)
-            }
-            flare_ups.append(FlareUp(float(scores[seed]), _whole_words(query), rows.tolist()))
-    return flare_ups
+    used = np.unique(queries.weights.indices)
+    found = matches(queries.weights[:, used], baseline.gists(today.word_ids[used], len(baseline.days)))
+    is_today = found.indices < len(day)
+    found = only(found, ~is_today | (queries.resemblance[entry_rows(found), found.indices * is_today] >= STRAY))
+    scores = _scores(found, queries.resemblance, word_counts[:, seeds], baseline, day.sources)
+    return _distinct_flare_ups(day, today, queries, found[:, : len(day)], scores)
 
 
-def _grow_queries(seeds: NDArray[np.int64], word_ids: NDArray[np.int64], baseline: Baseline) -> csr_array:
-    """[seeds, words], each row summing to 1: rare words that the week's articles on the event have and others lack."""
-    week = baseline.gists(word_ids, baseline.recent)
-    weights = np.repeat(DAILY_WEIGHT**baseline.ages, baseline.sizes)[: week.shape[1]]
-    holds = with_values(week, weights[week.indices])
-    everywhere, by_article = holds.sum(axis=1), holds.T.tocsr()
-    rarity = np.zeros(len(word_ids))
-    members = week[seeds]
-    for _ in range(ROUNDS):
-        shared = ones(members) @ by_article
-        shared.sort_indices()
-        if not rarity.any():
-            before = baseline.word_articles(word_ids)[baseline.recent :].sum(axis=0)
-            rarity = np.log1p(baseline.sizes[baseline.recent :].sum() / (before + 1))
-        worth = shared.data * np.sqrt(shared.data / everywhere[shared.indices]) * rarity[shared.indices]
-        queries = heaviest(with_values(shared, worth), QUERY_WORDS)
-        queries = scale_rows(queries, 1 / queries.sum(axis=1).clip(min=1e-9))
-        fits = queries @ week
-        members = only(fits, fits.data >= MATCH)
-    return queries
-
-
-def _scores(fits: csr_array, seed_counts: Floats, baseline: Baseline, sources: Sequence[str]) -> Floats:
-    """From the matches [seeds, articles of all days]: reach × novelty × rise × focus."""
+def _scores(
+    found: csr_array, resemblance: Floats, seed_counts: Floats, baseline: Baseline, sources: Sequence[str]
+) -> Floats:
+    """From the matches [seeds, articles of all days]: reach × novelty × rise × cohesion."""
     by_day = np.repeat(np.arange(len(baseline.days)), baseline.sizes)
     counts = np.zeros_like(seed_counts)
-    np.add.at(counts, (by_day[fits.indices], entry_rows(fits)), np.minimum(fits.data / FULL_MATCH, 1))
+    np.add.at(counts, (by_day[found.indices], entry_rows(found)), np.minimum(found.data / FULL_MATCH, 1))
 
-    today = fits[:, : len(sources)]
-    size = np.diff(today.indptr).clip(min=1)
+    members = ones(found[:, : len(sources)])
+    size = np.diff(members.indptr).clip(min=1)
     outlet_of, limits = baseline.outlets(sources)
-    by_outlet = np.zeros((len(size), len(limits)))
-    np.add.at(by_outlet, (entry_rows(today), outlet_of[today.indices]), 1)
+    by_outlet = (members @ membership(outlet_of, len(limits)).T).toarray()
     independent = (limits * (1 - (1 - 1 / limits) ** by_outlet)).sum(axis=1) / size
 
     # The query was chosen to fit today's articles, which flatters it. The seed word alone must be as surprising.
     surprise = np.minimum(_surprise(counts, baseline, independent), _surprise(seed_counts, baseline))
-    reach = (100 * counts[0] * independent / baseline.scale).clip(min=1e-9)
-    novelty = np.tanh(surprise / reach / NOVELTY_SCALE)
-    focus = today.sum(axis=1) / size
-    return np.asarray(reach * novelty * _rise(counts, baseline) * focus**COH)
+    reach = 100 * counts[0] * independent / baseline.scale
+    novelty = np.tanh(surprise / (NOVELTY_SCALE * reach.clip(min=1e-9)))
+    cohesion = np.interp((members * resemblance).sum(axis=1) / size, [UNRELATED, ONE_EVENT], [0, 1])
+    return np.asarray(reach * novelty * _rise(counts, baseline) * cohesion)
 
 
 def _surprise(counts: Floats, baseline: Baseline, independent: Floats | float = 1.0) -> Floats:
@@ -127,6 +92,34 @@ def _rise(counts: Floats, baseline: Baseline) -> Floats:
     earlier = slice(1, baseline.recent)
     peak = (counts[earlier] * PEAK_FADE ** (baseline.ages[earlier, None] - 1)).max(axis=0, initial=0)
     return np.asarray(np.maximum(1 - PEAK_DISCOUNT * peak / counts[0].clip(min=1), 0))
+
+
+def _distinct_flare_ups(
+    day: Corpus, today: DaySummary, queries: Queries, members: csr_array, scores: Floats
+) -> list[FlareUp]:
+    """Several seeds lead to the same event: the strongest takes its articles."""
+    holders = ones(members) @ ones(today.gists).T
+    shared = queries.weights * (holders >= FEWEST_ARTICLES)
+    groups = np.full(len(day), -1)
+    kept: list[int] = []
+    for seed in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)].tolist():
+        rows, _ = row(members, seed)
+        # Articles with a single word in common meet by chance every day.
+        if len(row(shared, seed)[0]) > 1 and (groups[rows] >= 0).mean() <= OVERLAP:
+            groups[rows[groups[rows] < 0]] = len(kept)
+            kept.append(seed)
+    if not kept:
+        return []
+
+    columns = day.word_ids.searchsorted(today.word_ids)
+    to_corpus = membership(columns, len(day.words)).T
+    vectors, centres = queries.vectors @ to_corpus, queries.centres[kept] @ to_corpus
+    flare_ups = []
+    for seed, rows in zip(kept, order_articles(day, membership(groups, len(kept)), vectors, centres), strict=True):
+        words, weights = row(shared, seed)
+        parts = zip(pick(day.words, columns[words]), (weights * scores[seed] / weights.sum()).tolist(), strict=True)
+        flare_ups.append(FlareUp(float(scores[seed]), _whole_words(dict(parts)), rows.tolist()))
+    return flare_ups
 
 
 def _whole_words(query: dict[str, float]) -> list[tuple[str, float]]:
