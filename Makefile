@@ -2,16 +2,22 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 
-.PHONY: setup demo test lint docs
+.PHONY: setup demo test test-bertopic lint docs
 
 setup: $(UV)
-	$(UV) sync --locked
+	$(UV) sync --locked --compile-bytecode
 
 demo: setup
 	.venv/bin/wadai demo
 
 test: setup
 	.venv/bin/pytest -n 2 --dist loadfile
+
+# An environment of its own keeps torch out of .venv. The test downloads the embedding model.
+test-bertopic:
+	$(PYTHON) -m venv .tools/bertopic
+	.tools/bertopic/bin/pip install --quiet torch==2.13.0 --editable '.[bertopic]' hypothesis psutil pytest
+	.tools/bertopic/bin/pytest tests/e2e/test_bertopic.py
 
 lint: setup
 	.venv/bin/ruff check

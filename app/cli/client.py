@@ -21,6 +21,8 @@ STAGES = {
     "counts": "Counting words",
     "model": "Fitting topics",
     "results": "Finding bursts and stories",
+    "embedding": "Embedding articles",
+    "grouping": "Grouping articles",
     "publish": "Saving the results",
 }
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.commands import admin, articles, results, servers, trials
+from app.cli.commands import admin, articles, compare, results, servers, trials
 from app.cli.terminal import note, say
 from app.errors import WadaiError
 
@@ -37,7 +37,7 @@ def _wadai(
 
 COMMANDS: tuple[Callable[..., None], ...] = (
     *(trials.demo, trials.analyze, servers.serve, articles.import_),
-    *(results.top, results.bursts, results.report, results.compare, admin.train),
+    *(results.top, results.bursts, results.report, compare.compare, admin.train),
     *(servers.backup, servers.restore, servers.api, servers.worker, servers.scheduler, servers.migrate),
 )
 for command in COMMANDS:

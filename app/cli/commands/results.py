@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from app.cli.news import print_bursts, print_comparison, print_week
+from app.cli.news import print_bursts, print_week
 from app.cli.options import Category, Collection, DataDir, FirstDay, Json, LastDay, Limit, Source, Week, connect
 from app.cli.terminal import note, print_document, print_json
 
@@ -19,6 +19,11 @@ class Order(StrEnum):
 class ReportFormat(StrEnum):
     MARKDOWN = "markdown"
     HTML = "html"
+
+
+class Language(StrEnum):
+    JA = "ja"
+    EN = "en"
 
 
 def top(
@@ -65,6 +70,7 @@ def report(
     form: Annotated[
         ReportFormat | None, Option("--format", help="By default html for a file named *.html, else markdown.")
     ] = None,
+    language: Annotated[Language, Option("--lang", help="The language of its own words.")] = Language.JA,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write it to this file.")] = None,
     _data_dir: DataDir = None,
 ) -> None:
@@ -73,19 +79,10 @@ def report(
 
     named_html = output is not None and output.suffix.lower() in (".html", ".htm")
     form = form or (ReportFormat.HTML if named_html else ReportFormat.MARKDOWN)
-    response = connect().send("GET", path(collection, "weeks", week, "report"), {"format": form.value})
+    query = {"format": form.value, "lang": language.value}
+    response = connect().send("GET", path(collection, "weeks", week, "report"), query)
     if output:
         output.write_bytes(response.content)
         note(f"Wrote {output}.")
     else:
         print_document(response.text)
-
-
-def compare(
-    collection: Collection, week: Week = "latest", limit: Limit = 15, as_json: Json = False, _data_dir: DataDir = None
-) -> None:
-    """Print a week's stories with their rank under each method."""
-    from app.cli.client import path
-
-    listing = connect().listing(path(collection, "weeks", week, "comparison"), limit)
-    (print_json if as_json else print_comparison)(listing)
