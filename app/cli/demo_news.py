@@ -17,6 +17,8 @@ OUTLETS = ("あけぼの新聞", "日報みなと", "やまなみ通信", "テ�
 OUTLET_COUNTS, OUTLET_COUNT_WEIGHTS = (1, 2, 3), (95, 4, 1)
 WEEKEND_SHARE = 0.75
 
+Events = list[tuple[str, dict[str, Any]]]  # each with the prefix of its articles' ids
+
 
 @dataclass(frozen=True)
 class PlantedEvent:
@@ -31,9 +33,9 @@ class PlantedEvent:
 
 
 def planted_events(last_day: date, days: int = DAYS) -> list[PlantedEvent]:
-    """The events that begin within those days, oldest first."""
+    """The big events that begin within those days, oldest first."""
     events = []
-    for prefix, event in _events():
+    for prefix, event in _events("events", "event"):
         if event["days_ago"] < days:
             first = last_day - timedelta(event["days_ago"])
             counts = [coverage["articles"] for coverage in event["days"]]
@@ -42,14 +44,18 @@ def planted_events(last_day: date, days: int = DAYS) -> list[PlantedEvent]:
     return events
 
 
-def demo_articles(last_day: date, days: int = DAYS, per_day: int = 60, seed: int = 0) -> list[dict[str, str]]:
+def demo_articles(
+    last_day: date, days: int = DAYS, per_day: int = 60, seed: int = 0, *, minor_events: bool = False
+) -> list[dict[str, str]]:
     """Articles as the API takes them, oldest first: `per_day` everyday ones on a weekday, plus the events'."""
+    events = _events("events", "event") + (_events("minor", "minor") if minor_events else [])
+    events = [(prefix, event) for prefix, event in events if event["days_ago"] < days]
     articles = []
     for days_ago in range(days):
         day = last_day - timedelta(days_ago)
         random = Random(f"{seed} {days_ago}")
         count = round(per_day * (WEEKEND_SHARE if day.weekday() >= 5 else 1))
-        drafts = [*_event_news(random, days_ago, days), *_everyday_news(random, count)]
+        drafts = [*_event_news(random, events, days_ago), *_everyday_news(random, count)]
         for number, (prefix, article) in enumerate(drafts):
             name = f"{prefix}{day:%Y%m%d}-{number:03}"
             moment = datetime.combine(day, time(random.randrange(5, 24), random.randrange(60)), JAPAN)
@@ -58,10 +64,10 @@ def demo_articles(last_day: date, days: int = DAYS, per_day: int = 60, seed: int
     return sorted(articles, key=lambda article: (article["published_at"], article["id"]))
 
 
-def _event_news(random: Random, days_ago: int, days: int) -> Iterator[tuple[str, dict[str, str]]]:
-    for prefix, event in _events():
+def _event_news(random: Random, events: Events, days_ago: int) -> Iterator[tuple[str, dict[str, str]]]:
+    for prefix, event in events:
         age = event["days_ago"] - days_ago
-        if event["days_ago"] < days and 0 <= age < len(event["days"]):
+        if 0 <= age < len(event["days"]):
             coverage = event["days"][age]
             titles = sorted({title for headline in coverage["headlines"] for title in _wordings(headline)})
             outlets = random.sample(OUTLETS, len(OUTLETS))
@@ -104,8 +110,8 @@ def _reword(random: Random, template: str) -> str:
     return random.choice(_wordings(template))
 
 
-def _events() -> list[tuple[str, dict[str, Any]]]:
-    return [(f"event{number:02}-", event) for number, event in enumerate(_material("events")["events"], 1)]
+def _events(file: str, prefix: str) -> Events:
+    return [(f"{prefix}{number:02}-", event) for number, event in enumerate(_material(file)["events"], 1)]
 
 
 @cache

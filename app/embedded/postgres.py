@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,7 +43,7 @@ SETTINGS = {
     "log_min_error_statement": "panic",
     "log_checkpoints": "off",
 }
-THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
+THROWAWAY_SETTINGS = {"fsync": "off", "full_page_writes": "off"}
 
 
 def has_cluster(data_dir: Path) -> bool:
@@ -65,6 +66,14 @@ def _state(cluster: Path) -> list[str]:
 
 def _url(socket_dir: Path | str) -> str:
     return f"postgresql://wadai@/postgres?host={socket_dir}&port={PORT}"
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 class Postgres:
@@ -162,10 +171,12 @@ class Postgres:
         options = ["--username=wadai", "--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject"]
         if version >= 17:
             options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
-        if not self.durable:
-            options += ["--no-sync"]
-        self._run("initdb", *options, self._hand_over(draft))
-        draft.rename(self.cluster)
+        self._run("initdb", "--no-sync", *options, self._hand_over(draft))
+        if self.durable:
+            # initdb would sync its thousand files one by one, which takes seconds.
+            with ThreadPoolExecutor(32) as pool:
+                list(pool.map(_sync, [*draft.rglob("*"), draft]))
+        _sync(draft.rename(self.cluster).parent)
 
     def _hand_over(self, folder: Path) -> Path:
         if self.account:

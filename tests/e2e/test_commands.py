@@ -67,6 +67,14 @@ def test_bursts_are_listed_by_day(server):
     assert "停電" in printed
 
 
+def test_a_report_is_printed_or_saved_in_the_form_that_its_name_says(server, tmp_path):
+    printed = output(server.run("report", "news", "--week", "2024-03-13"))
+    assert printed.startswith("# ")
+    assert "タンカー" in printed
+    output(server.run("report", "news", "--lang", "en", "--output", tmp_path / "week.html"))
+    assert 'lang="en"' in (tmp_path / "week.html").read_text()
+
+
 def test_an_import_can_be_tried_made_repeated_and_undone(server, tmp_path):
     file = tmp_path / "記事.csv"
     file.write_bytes("いつ,なに\r\n03/04/2024 20:00,港に新しい灯台\r\nそのうち,日付のない記事\r\n".encode("cp932"))

@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import subprocess
+import sys
+import zipfile
 from datetime import date
 
 import httpx
@@ -12,7 +14,9 @@ import psycopg
 import pytest
 
 from app.cli.demo_news import demo_articles, planted_events
+from app.config import Settings
 from app.embedded.folders import throwaway_folder
+from app.embedded.postgres import Postgres, running_url
 from tests.support.postgres import postgres_server
 from tests.support.server import WADAI, environment, free_port, serving, still_running, wadai, wait_until
 
@@ -76,12 +80,31 @@ def test_no_process_outlasts_the_server_and_a_restart_has_the_data(server, numbe
     assert works(server)
 
 
-def test_migrate_finds_the_embedded_database_running_or_not(server):
-    assert wadai("migrate", "--data-dir", server.data_dir).stdout == "The database is up to date.\n"
+def test_backup_and_restore_find_the_embedded_database_running_or_not(server, tmp_path):
+    def run(*arguments):
+        result = wadai(*arguments)
+        assert result.returncode == 0, result.stderr
+
+    run("backup", tmp_path / "live.wadai", "--data-dir", server.data_dir)
     with throwaway_folder() as folder:
-        assert wadai("migrate", "--data-dir", folder).stdout == "The database is up to date.\n"
-        assert (folder / "postgres/PG_VERSION").exists()
-        assert not (folder / "postgres/postmaster.pid").exists()
+        assert "no database" in wadai("backup", tmp_path / "none.wadai", "--data-dir", folder).stderr
+        run("restore", tmp_path / "live.wadai", "--data-dir", folder)
+        run("migrate", "--data-dir", folder)
+        assert running_url(folder) is None
+        with Postgres(folder, Settings().pg_bin) as copy, psycopg.connect(copy.url) as db:
+            assert db.execute("SELECT count(*) FROM articles").fetchone() == (len(ARTICLES),)
+
+
+def test_the_embedded_database_is_backed_up_before_an_upgrade(server):
+    # As a later release would: its newest schema is one that this database does not have yet.
+    later_release = (
+        "from app.db import migrate; migrate.known_versions().insert(0, 'next'); from app.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", later_release, "migrate"]
+    assert not (server.data_dir / "backups").exists()
+    subprocess.run(command, env=environment(data_dir=server.data_dir), check=True)
+    (saved,) = (server.data_dir / "backups").iterdir()
+    assert zipfile.is_zipfile(saved)
 
 
 def test_a_named_database_is_used_in_place_of_the_embedded_one():
