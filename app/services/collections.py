@@ -84,9 +84,9 @@ def load(db: Connection, collection_id: int) -> Collection:
 
 
 def find_or_create(db: Connection, name: str) -> Collection:
-    db.execute(
-        insert(collections).values(name=name, settings=CollectionSettings().model_dump()).on_conflict_do_nothing()
-    )
+    if db.scalar(select(collections.c.id).where(collections.c.name == name)) is None:
+        new = insert(collections).values(name=name, settings=CollectionSettings().model_dump())
+        db.execute(new.on_conflict_do_nothing())
     return find(db, name)
 
 

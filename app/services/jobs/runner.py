@@ -59,7 +59,8 @@ def run_next(handlers: Mapping[str, Handler]) -> bool:
 def sweep(db: Connection) -> None:
     """Cut off workers whose heartbeat is overdue, and ring for the jobs that no one holds."""
     holders = {row.job_id: row.pid for row in db.execute(_HOLDERS)}
-    overdue = jobs.c.heartbeat_at < func.now() - timedelta(seconds=get_settings().job_timeout_seconds)
+    last_heard = func.coalesce(jobs.c.heartbeat_at, jobs.c.not_before)
+    overdue = last_heard < func.now() - timedelta(seconds=get_settings().job_timeout_seconds)
     for job_id in db.scalars(select(jobs.c.id).where(jobs.c.id.in_(holders), overdue)):
         # Ending the connection frees all its locks, and leaves the worker no way to commit if it wakes.
         log.warning("job_overdue", job=job_id)
