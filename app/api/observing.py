@@ -46,7 +46,7 @@ class Observing:
 def _observe(scope: Scope, status: int, seconds: float) -> None:
     # Labels come from fixed sets and never from the request's own text, so their number is bounded.
     method = scope["method"] if scope["method"] in _METHODS else "other"
-    _series(method, getattr(scope.get("route"), "path", "other"), status).observe(seconds)
+    _series(method, getattr(scope.get("route"), "name", None) or "other", status).observe(seconds)
     routine = method in ("GET", "HEAD") and status < 400 and seconds < SLOW_SECONDS
     level = logging.DEBUG if routine else logging.INFO if status < 500 else logging.WARNING
     if _is_logged(level):

@@ -54,8 +54,9 @@ def _gauges() -> Iterator[tuple[str, str, Query]]:
     ended = _grouped(total, jobs, jobs.c.kind, jobs.c.state).where(recent)
     yield "jobs_ended_last_hour", "Jobs that ended in the last hour.", ended
     took, succeeded = _seconds(jobs.c.started_at, jobs.c.finished_at), jobs.c.state == "succeeded"
-    last = _grouped(func.array_agg(took).aggregate_order_by(jobs.c.finished_at.desc())[1], jobs, jobs.c.kind)
-    yield "job_last_duration_seconds", "How long the latest successful job took.", last.where(succeeded)
+    latest = select(func.max(jobs.c.id)).where(succeeded).group_by(jobs.c.collection_id, jobs.c.kind).correlate(None)
+    last = _grouped(func.max(took), jobs, jobs.c.kind).where(jobs.c.id.in_(latest))
+    yield "job_last_duration_seconds", "How long the latest successful job took.", last
     longest = _grouped(func.max(took), jobs, jobs.c.kind).where(succeeded, recent)
     yield "job_longest_duration_seconds", "The longest of the last hour's successful jobs.", longest
 

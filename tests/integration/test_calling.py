@@ -51,6 +51,7 @@ def test_each_redirect_is_checked(site, dns):
         (site.url("/end", "inside.example"), "inside.example is not a public address"),
         (site.url("/end", "unknown.example"), "could not be resolved"),
         ("gopher://inside.example/", "not an http or https URL"),
+        ("http://xn--0/", "not valid HTTP|not an http or https URL"),
         ("/a", "more than 5 redirects"),
     ):
         with pytest.raises(WadaiError, match=cause):

@@ -1,6 +1,6 @@
 from fastapi import APIRouter
 
-from app.api.access import Admin, CollectionInPath, Creator
+from app.api.access import Admin, AdminCreator, CollectionInPath
 from app.api.lists import CSV_REPLY, Listing
 from app.services import collections
 from app.services.outside import feeds
@@ -12,9 +12,8 @@ router = APIRouter(prefix="/collections/{collection}/feeds", tags=["feeds"])
 
 
 @router.post("", status_code=201)
-def create_feed(at: Creator, collection: CollectionInPath, new: NewFeed) -> Feed:
+def create_feed(at: AdminCreator, collection: CollectionInPath, new: NewFeed) -> Feed:
     """It is first polled within seconds. Like an import, the first feed creates the collection."""
-    at.caller.require("admin")
     return feeds.create_feed(at.db, collections.find_or_create(at.db, collection), new)
 
 

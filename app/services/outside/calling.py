@@ -66,7 +66,7 @@ async def _call(url: httpx.URL, headers: Mapping[str, str | bytes], content: byt
                 url = _redirected(url, reply)
     except (TimeoutError, httpx.TimeoutException):
         raise CallFailed(f"{url.host} did not finish answering within {TOTAL_SECONDS:g} seconds.") from None
-    except (httpx.HTTPError, httpx.InvalidURL, OSError):
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
         raise CallFailed(f"{url.host} broke off, or its answer was not valid HTTP.") from None
     raise CallFailed(f"There were more than {MAX_REDIRECTS} redirects.")
 
