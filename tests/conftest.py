@@ -1,6 +1,7 @@
 """A real PostgreSQL, built by the real migrations, and the application in this process."""
 
 import os
+from contextlib import contextmanager
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -13,6 +14,10 @@ from tests.support.service import Service, use_settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
+
+
+def _name(url):
+    return psycopg.conninfo.conninfo_to_dict(url)["dbname"]
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +33,7 @@ def new_database(postgres):
 
     def create(copy_of=None):
         name = f"test_{next(numbers)}"
-        template = psycopg.conninfo.conninfo_to_dict(copy_of)["dbname"] if copy_of else "template1"
+        template = _name(copy_of) if copy_of else "template1"
         with psycopg.connect(postgres, autocommit=True) as db:
             db.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [template])
             db.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
@@ -56,15 +61,23 @@ def analysed_database(new_database, migrated_database):
     return url
 
 
+@contextmanager
+def _service_on(url, postgres):
+    with Service.running(url) as service:
+        yield service
+    with psycopg.connect(postgres, autocommit=True) as db:
+        db.execute(f"DROP DATABASE {_name(url)} WITH (FORCE)")
+
+
 @pytest.fixture
-def service(new_database, migrated_database):
+def service(postgres, new_database, migrated_database):
     """The service with no collection."""
-    with Service.running(new_database(migrated_database)) as service:
+    with _service_on(new_database(migrated_database), postgres) as service:
         yield service
 
 
 @pytest.fixture
-def news(new_database, analysed_database):
+def news(postgres, new_database, analysed_database):
     """The service with `Service.articles` analysed in the collection `news`. Each test has its own copy."""
-    with Service.running(new_database(analysed_database)) as service:
+    with _service_on(new_database(analysed_database), postgres) as service:
         yield service

@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from app.api import problems
 from app.api.access import RateLimit
 from app.api.middleware import Bodies, ETags
+from app.api.observing import Observing
 from app.api.reply_cache import ReplyCache
 from app.api.routes import (
     articles,
@@ -58,6 +59,7 @@ def create_api() -> FastAPI:
     app.add_middleware(ReplyCache)
     app.add_middleware(ETags)
     app.add_middleware(Bodies)
+    app.add_middleware(Observing)
 
     generate = app.openapi
 

@@ -161,6 +161,10 @@ def test_rising_leads_with_what_broke_out_across_the_weeks_end(news):
     )
     news.work()
     first, *others = news.items("~/rising")
-    assert (first["latest_headline"]["id"], first["recent_articles"], first["earlier_articles"]) == ("whale-7", 8, 0)
+    assert (first["latest_headline"]["day"], first["recent_articles"], first["earlier_articles"]) == (
+        "2024-03-03",
+        8,
+        0,
+    )
     assert not any(story["headline"]["id"].startswith("whale") for story in others)
     assert first["id"] not in [story["id"] for story in news.items("~/rising", without_source="新聞0")]

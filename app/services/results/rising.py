@@ -25,7 +25,7 @@ class RisingStory(Story):
     recent_articles: int = Field(description="In the last 24 hours.")
     earlier_articles: int = Field(description="In the 72 hours before those.")
     growth: float = Field(description="How far the recent articles exceed its earlier share, in standard deviations.")
-    latest_headline: Headline
+    latest_headline: Headline = Field(description="The most central of the recent articles.")
 
 
 class Rising(Results[RisingStory]):
@@ -55,7 +55,7 @@ def rising(db: Connection, collection: Collection, paging: Paging, section: Sect
         earlier = sum(start < article.published_at <= since for article in members)
         rate = growth(len(recent), earlier, recent_total, earlier_total)
         if len(recent) >= FEWEST_ARTICLES and rate > 0:
-            latest = max(recent, key=lambda article: article.published_at).key
+            latest = recent[0].key
             found.append((entry, latest, {"recent_articles": len(recent), "earlier_articles": earlier, "growth": rate}))
     found.sort(key=lambda item: (-item[2]["growth"], -item[0].score))
     for rank, (entry, _, _) in enumerate(found, 1):
@@ -82,7 +82,7 @@ def _threads(db: Connection, collection: Collection, span: Period, section: Sect
     rivals = collection.settings.spellings(section.without_source) if section.without_source else set()
     thread_keys: defaultdict[int, list[int]] = defaultdict(list)
     for entry, its_keys in zip(entries, keys, strict=True):
-        thread_keys[entry.thread_id] += its_keys
+        thread_keys[entry.thread_id][:0] = its_keys  # the later week's first
     return [
         (entry, [shown[key] for key in thread_keys[thread] if key in shown])
         for thread, entry in {entry.thread_id: entry for entry in entries}.items()
