@@ -1,9 +1,5 @@
-"""wadai's dynamic topic model against each peer that is installed: speed on one core, perplexity and coherence.
+"""wadai's dynamic topic model against each peer that is installed: speed on one core, perplexity and coherence."""
 
-python -m benchmarks.topic_models CORPUS [--blei PROGRAM] [--skip gensim]
-"""
-
-import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -96,23 +92,13 @@ def _case(task: Task) -> str:
     return f"{len(task.days)} days, {sum(map(len, task.days)):,} articles"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--blei", type=Path, help="the built program of GitHub blei-lab/dtm")
-    parser.add_argument("--skip", action="append", default=[], choices=["blei", "gensim", "tomotopy"])
-    arguments = parser.parse_args()
-    print("Each pair is the peer / wadai.")
-    for row in run(arguments.corpus, Options(arguments.blei, tuple(arguments.skip))):
+def lines(corpus_path: Path, options: Options) -> Iterator[str]:
+    yield "Each pair is the peer / wadai."
+    for row in run(corpus_path, options):
         scores = zip(Scores._fields, row.peer_scores, row.wadai_scores, strict=True)
-        print(
-            f"{row.case}, against {row.peer}: {row.ratio:,.2f}x",
+        figures = [
+            f"{row.ratio:,.2f}x",
             f"seconds {row.peer_seconds:.3f} / {row.wadai_seconds:.3f}",
             *(f"{name.replace('_', ' ')} {theirs:.4g} / {ours:.4g}" for name, theirs, ours in scores),
-            sep=", ",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()
+        ]
+        yield f"{row.case}, against {row.peer}: {', '.join(figures)}"
