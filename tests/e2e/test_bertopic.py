@@ -22,9 +22,8 @@ LAST_DAY, DAYS = date(2024, 3, 2), 14
 
 
 def corpus_of(titles):
-    return count_day(
-        1, tokenise([Text(i, str(i), i, "", title, "") for i, title in enumerate(titles)], Dictionary()), []
-    )
+    texts = [Text(i, str(i), i, "", title, "") for i, title in enumerate(titles)]
+    return count_day(1, tokenise(texts, Dictionary()), [])
 
 
 def test_bertopic_finds_the_weeks_top_story_with_japanese_words():

@@ -16,7 +16,7 @@ TOPIC_WORDS = 20
 SEED = 0
 
 
-def find_groups(week: "Corpus", vectors: Vectors, seed: int = SEED) -> list[Group]:
+def find_groups(week: "Corpus", vectors: Vectors) -> list[Group]:
     """The largest first. Articles that BERTopic calls outliers are in no group."""
     from bertopic import BERTopic
     from hdbscan import HDBSCAN
@@ -25,7 +25,7 @@ def find_groups(week: "Corpus", vectors: Vectors, seed: int = SEED) -> list[Grou
 
     model = BERTopic(
         top_n_words=TOPIC_WORDS,
-        umap_model=UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=seed, n_jobs=1),
+        umap_model=UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=SEED, n_jobs=1),
         # A worker's process cannot start others.
         hdbscan_model=HDBSCAN(min_cluster_size=SMALLEST_TOPIC, prediction_data=True, core_dist_n_jobs=1),
         vectorizer_model=CountVectorizer(analyzer=str.split),
