@@ -118,16 +118,18 @@ class Baseline:
     def outlets(self, sources: Sequence[str]) -> tuple[NDArray[np.int64], Floats]:
         """Each source's outlet, and the most articles that each outlet can count for.
 
-        Outlet 0 stands for all sources not seen on two days before this week, so new ones have little say.
+        Outlet 0 stands for all sources that had not been seen twice a fortnight ago. New ones thus have little say
+        until their routine has entered the weekday forecast.
         """
         articles: Counter[str] = Counter()
         days: Counter[str] = Counter()
-        for day in self.days[self.recent :]:
+        for day, age in zip(self.days[self.recent :], self.ages[self.recent :], strict=True):
             articles.update(dict(zip(day.outlets, day.outlet_articles.tolist(), strict=True)))
-            days.update(day.outlets)
+            if age >= 2 * WEEK:
+                days.update(day.outlets)
         settled = [source for source in dict.fromkeys(sources) if days[source] > 1]
         numbers = {source: number for number, source in enumerate(settled, 1)}
-        passing = sum(count for source, count in articles.items() if days[source] == 1)
+        passing = sum(count for source, count in articles.items() if days[source] <= 1)
         shares = np.array([passing, *(articles[source] for source in settled)]) / articles.total()
         limits = 1 + OUTLET_LIMIT * max(self.scale, SMALL_DAY) * shares
         return np.array([numbers.get(source, 0) for source in sources]), limits

@@ -21,7 +21,8 @@ FEWEST_ARTICLES = 2
 SEEDS = 64
 FULL_MATCH = 0.5  # an article that holds less of the query counts in proportion
 STRAY = 0.15  # an article that resembles the others less than this only shares a word with them
-UNRELATED, ONE_EVENT = 0.2, 0.5  # the mean resemblance at which cohesion is 0, and 1
+UNRELATED, ONE_EVENT = 0.2, 0.35  # the mean resemblance at which a large group's cohesion is 0, and 1
+SMALL_GROUP = 0.4  # divided by the size, added to ONE_EVENT: a few articles are more easily alike by chance
 MARGIN, MARGIN_SHARE = 0.4, 0.002  # articles added to what is expected, so that a rise from nothing is finite
 NOVELTY_SCALE = 1.5
 PEAK_DISCOUNT, PEAK_FADE = 0.8, 0.9
@@ -74,7 +75,8 @@ def _scores(
     surprise = np.minimum(_surprise(counts, baseline, independent), _surprise(seed_counts, baseline))
     reach = 100 * counts[0] * independent / baseline.scale
     novelty = np.tanh(surprise / (NOVELTY_SCALE * reach.clip(min=1e-9)))
-    cohesion = np.interp((members * resemblance).sum(axis=1) / size, [UNRELATED, ONE_EVENT], [0, 1])
+    alike = (members * resemblance).sum(axis=1) / size
+    cohesion = ((alike - UNRELATED) / (ONE_EVENT + SMALL_GROUP / size - UNRELATED)).clip(0, 1)
     return np.asarray(reach * novelty * _rise(counts, baseline) * cohesion)
 
 
