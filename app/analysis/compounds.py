@@ -14,6 +14,7 @@ from app.analysis.morphemes import (
     ADJECTIVE,
     COUNTER,
     DIGIT,
+    HIRAGANA,
     KANJI,
     KATAKANA,
     LATIN,
@@ -70,7 +71,8 @@ def word_spans(morphemes: Morphemes) -> tuple[Ints, Ints]:
 def headline_units(morphemes: Morphemes) -> tuple[Ints, Ints, Flags]:
     """The starts and ends of units, amounts among them, and whether each continues a run."""
     morphemes = _mend_katakana(morphemes)
-    nouns = Morphemes(*(part[morphemes.roles != OTHER] for part in morphemes))
+    stray_kana = (morphemes.scripts == HIRAGANA) & (morphemes.ends - morphemes.starts == 1)
+    nouns = Morphemes(*(part[(morphemes.roles != OTHER) & ~stray_kana] for part in morphemes))
     joined, inside_unit = _joints(nouns)
     number = nouns.roles == NUMBER
     opens_amount = number & ~_previous(number | (nouns.roles == PREFIX) | (nouns.scripts == LATIN))

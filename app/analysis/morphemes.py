@@ -106,6 +106,7 @@ def _script_table() -> NDArray[np.uint8]:
         (0x20000, 0x323AF, KANJI),
     ):
         table[first : last + 1][letters[first : last + 1]] = script
+    table[0x2B0:0x300] = SYMBOL  # loose accents
     table[ord("0") : ord("9") + 1] = DIGIT
     table[np.char.isspace(characters)] = BLANK
     # MeCab would join the names on both sides of a middle dot into one unknown word.

@@ -33,7 +33,7 @@ class Text(NamedTuple):
 class Tokens:
     """N articles in (time, name) order, their P passages that have words, and those words.
 
-    A passage is a line or sentence of a body, or a title up to a separator such as " | ".
+    A passage is a line, a sentence or a label before a colon in a body, or a title up to a separator such as " | ".
     """
 
     keys: NDArray[np.int64]  # [N]
@@ -146,7 +146,7 @@ def _passage_starts(found: Scan) -> tuple[Ints, Ints]:
     """Where each passage starts, and its field: twice its article's row for the title, one more for the body."""
     codes = found.codes
     is_end = codes == ord("\n")
-    for mark in "。!?":
+    for mark in "。!?:":
         is_end |= codes == ord(mark)
     is_end[:-1] |= (codes[:-1] == ord(".")) & (codes[1:] == ord(" "))
     ends = np.flatnonzero(is_end)

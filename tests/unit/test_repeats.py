@@ -37,6 +37,12 @@ def test_a_footer_is_known_whatever_its_date():
     assert "更新" not in articles_with([page(name, f"\n最終更新 3月{9 + i}日") for i, name in enumerate(SUBJECTS[:3])])
 
 
+def test_a_label_before_text_that_varies_is_left_out():
+    found = articles_with([page(subject, f"提供：{subject}協会") for subject in SUBJECTS])
+    assert "提供" not in found
+    assert found["協会"] == len(SUBJECTS)
+
+
 def test_earlier_days_expose_a_notice_on_one_page():
     today, earlier = [page("花火", NOTICE)], [[page("温泉", NOTICE)], [page("灯台", NOTICE)]]
     assert "映像" in articles_with(today)

@@ -132,7 +132,7 @@ def test_headlines_and_full_texts_share_a_story():
 
 
 def test_a_story_far_larger_than_a_words_index_stays_whole():
-    week, stories = stories_of(event(FIRE, 600, range(7)))
+    week, stories = stories_of(event(FIRE, 2000, range(7)))
     assert sorted(stories[0].rows) == rows_with(week, FIRE)
 
 
@@ -164,7 +164,10 @@ def test_the_headline_is_a_report_and_not_a_teaser():
     [
         (["【速報】空港の再開へ 県が方針", "空港の再開を求める声"], "空港の再開へ"),
         (["空港を再開せず 県", "空港の再開を求める声"], "空港を再開せず"),
-        (["空港 再開を断念", "空港の再開を求める声"], "空港"),
+        (["県営の海風空港 再開を断念", "県営の海風空港の再開を求める声"], "県営の海風空港"),
+        (["県営の海風空港 「再開」の声", "県営の海風空港の再開"], "県営の海風空港 再開"),
+        (["県営の海風空港 再開図りたい", "県営の海風空港 再開を巡る議論"], "県営の海風空港"),
+        (["空港の再開に向け協議", "空港の再開を求める声"], "空港の再開へ"),
         (["空港の着陸料2.8%上げ", "空港、着陸料2.8%の増額"], "空港の着陸料2.8%"),
         (["ＡＢＣ空港が再開", "ABC空港の再開"], "ABC空港が再開"),
         ([], "空港 再開"),
@@ -172,6 +175,11 @@ def test_the_headline_is_a_report_and_not_a_teaser():
 )
 def test_a_label_keeps_the_sense_of_its_headline(titles, label):
     assert describe([Wording(titles, {"空港": 0.8, "再開": 0.1})])[0][0] == label
+
+
+def test_a_bare_name_gets_keywords():
+    wording = Wording(["海風空港で騒ぎ", "海風空港が説明"], {"海風空港": 0.8, "空港": 0.8, "欠航": 0.2})
+    assert describe([wording]) == [("海風空港 欠航", ["海風空港", "欠航"])]
 
 
 def test_a_running_story_is_linked_one_to_one():

@@ -21,11 +21,11 @@ _GROUPS_A_WORD = 32
 _ROWS_AT_ONCE = 4096
 # The mean cosine between two groups' articles at which they merge, round by round.
 _LINK_THRESHOLDS = (*np.geomspace(0.5, 0.07, 12), 0.07, 0.07)
-_SAME_EVENT = 0.21
+_SAME_EVENT = 0.21  # the cosine between two groups' flattened centres
 _FLATTEN = 0.55
-_BELONGS = 0.24
-_ONE_WORD = 0.9
-_FORMED = 6
+_BELONGS = 0.24  # the cosine between an article and its group's centre
+_ONE_WORD = 0.9  # one word's share of a similarity
+_FORMED = 6  # articles
 _PASSES = 2
 
 
@@ -50,7 +50,8 @@ def group(vectors: csr_array) -> Ints:
 
 def _centres(groups: Ints, vectors: csr_array, power: float = 1) -> csr_array:
     """Unit vectors of the groups of two or more, with the weights raised to `power`."""
-    sums = membership(np.where(np.bincount(groups)[groups] > 1, groups, -1), int(groups.max()) + 1) @ vectors
+    sizes = np.bincount(groups)
+    sums = membership(np.where(sizes[groups] > 1, groups, -1), len(sizes)) @ vectors
     return unit_rows(with_values(sums, sums.data**power))
 
 

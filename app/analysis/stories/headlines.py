@@ -11,8 +11,8 @@ from app.analysis.morphemes import Ints
 from app.analysis.stories.matrices import Floats, entry_rows, ones
 
 _PLAIN_LENGTH = 30  # characters; a longer headline has to say more to be as good
-# Marks of a teaser, a quotation or a column, where a report would state the fact.
-_TEASER = re.compile(r"[?？!！…‥【“]|\.\.|[―─]{2}|「[^」]{8}|とは|なぜ|[かねよ][」\s]|か$")
+# Marks of a teaser, a quotation or a reaction, where a report would state the fact.
+_TEASER = re.compile(r"[?？!！…‥【“]|\.\.|[―─]{2}|「[^」]{8}|とは|なぜ|受け(?!\w)|[かねよ][」\s]|か$")
 _TEASER_DISCOUNT = 0.8
 # An event is told when the coverage sets in: earlier headlines only expect it, and later ones take it as known.
 _BUSTLE_SECONDS = 24 * 3600

@@ -25,13 +25,17 @@ _CLAUSE_SHARE = 0.2
 _CUT_SHARE = 0.4
 _LONGEST_TITLE = 120
 _PIECE_DISCOUNT = 0.9
-_LATER_DISCOUNT = 0.8
+_LATER_DISCOUNT = 0.7
+_BARE_LENGTH = 6
 _COMPOUND_SHARE = 0.45
 _TAG = re.compile(r"【[^】]{0,5}】|\([^)]*\)|\[[^]]*]|(?:\||\s[-–—]\s).*")
-_PARTICLE = re.compile(r"[のがをにでとへはもや]?[、・]?|から|への|での|との|さん[がのに]?|ら[がの]?|ぶり[のに]?|ご|-")
+_PARTICLE = re.compile(
+    r"[のがをにでとへはもや]?[、・]?|から|への|での|との|さ[んま][がのに、]?|ら[がの]?|ぶり[のに]?|ご|-"
+)
 _VERB = re.compile(r"[のがをにでと]?(?P<stem>[一-鿿]{1,2}[ぁ-ん])[ぁ-ん]{0,2}")
 _LAST_VERB = re.compile(r"[がをに]?(?P<stem>[一-鿿]{1,2}(?![のがをにでとへはもやか])[ぁ-ん]{1,3})(?!\w)")
-_GRAMMAR = re.compile(r"[ぁ-ん]{0,4}?(?:ず|ない|なし)|[へか](?!\w)")
+_GRAMMAR = re.compile(r"[ぁ-ん]{0,4}?(?:ず|ない|なし)|さ[んま]|[へか](?!\w)")
+_PLAN = re.compile(r"[にへを]?(?:向け|目指|めざ)|[のを]?(?:方針|意向|見通し|見込み)")
 _DENIAL = re.compile(
     r"[をはがに]?(?P<stem>否定|拒否|見送り?|中止|撤回|延期|断念|失敗|未遂|[一-鿿]{1,2}[ぁ-ん]{0,3}(?:ず|ない))"
 )
@@ -58,8 +62,16 @@ def describe(stories: Sequence[Wording]) -> list[tuple[str, list[str]]]:
         labels = [_strike_out(title, next(runs), own, story.signature) for title in own[:_CANDIDATES]]
         ranked = [(worth * _LATER_DISCOUNT**place, label) for place, (worth, label) in enumerate(labels)]
         worth, label = max(ranked, default=(0.0, ""))
-        described.append((label if worth else " ".join(keywords[:3]), keywords))
+        if not worth or len(label) <= _BARE_LENGTH:
+            # A bare name does not say what happened.
+            told = [label] if worth else []
+            label = " ".join([*told, *(word for word in keywords if not worth or not _overlap(word, label))][:3])
+        described.append((label, keywords))
     return described
+
+
+def _overlap(first: str, second: str) -> bool:
+    return first.casefold() in second.casefold() or second.casefold() in first.casefold()
 
 
 def _plain(title: str) -> str:
@@ -67,7 +79,8 @@ def _plain(title: str) -> str:
 
 
 def _uncut(text: str) -> str:
-    """A text of the same length in which MeCab finds no gap inside 2.8, 15% or Wi-Fi."""
+    """A text of the same length in which MeCab finds no gap inside 2.8, 15%, Wi-Fi or 選択的."""
+    text = text.replace("的", "性")
     return re.sub(r"(?<=\d)(?:%|[.,](?=\d))", "0", re.sub(r"(?a)(?<=[A-Za-z])[-&](?=\w)", "x", text))
 
 
@@ -147,10 +160,15 @@ def _finish(title: str, clause: _Phrase, titles: list[str]) -> str:
     text = title[clause.start : clause.end]
     if ending := _GRAMMAR.match(title, clause.end):
         return text + ending[0]
+    if _PLAN.match(title, clause.end):
+        return text + "へ"
     if denial := _DENIAL.match(title, clause.end):
         return text + denial[0] if _holders(denial["stem"], titles) >= 2 else ""
     verb = _LAST_VERB.match(title, clause.end)
-    return text + verb[0] if verb and _holders(verb["stem"], titles) >= 2 else text
+    if verb and _holders(verb["stem"], titles) >= 2:
+        return text + verb[0]
+    # Cut from the middle of a sentence, 成立 or 逮捕 would read as done.
+    return "" if len(text) <= 2 and clause.start and title[clause.end : clause.end + 1].isalpha() else text
 
 
 def _keywords(signature: dict[str, float], titles: str) -> list[str]:
@@ -160,7 +178,7 @@ def _keywords(signature: dict[str, float], titles: str) -> list[str]:
         whole = max(
             (other for other in signature if word in other and signature[other] >= _COMPOUND_SHARE * weight), key=len
         )
-        if len(whole) > 1 and not any(word in other or other in whole or whole in other for other in chosen):
+        if len(whole) > 1 and not any(word in other or _overlap(whole, other) for other in chosen):
             chosen.append(whole)
     folded = titles.casefold()
     spelled = []

@@ -16,6 +16,7 @@ from app.analysis.totals import Totals
 
 _WORDS_AN_ARTICLE = 40
 _SMOOTHING = 0.6  # articles
+# The most that one event can add to a word's count when its rarity is judged.
 _EVENT_ARTICLES = 20
 _EVENT_SHARE = 0.02
 _ORDINARY_WEIGHT = 1.2
@@ -23,6 +24,7 @@ _BODY_WEIGHT = 0.6  # of a word that is not in the title
 _TWIN_POWER = 0.3
 _WEEKS_POWER = 0.75
 _DAYS_POWER = 0.5
+_ENOUGH_BACKGROUND = 500  # articles
 # With no other weeks to go by, this much of what is spread evenly over the week is taken to be routine.
 _ROUTINE_SHARE = 0.7
 
@@ -40,7 +42,7 @@ def weigh(week: Corpus, background: Sequence[Totals], independent: Flags) -> Wee
     articles = present.sum(axis=0).astype(float).clip(min=1)
     before, sizes = _by_week(week, background)
     expected = _usual_share(before, sizes, _WEEKS_POWER) * size
-    if (missing := 1 - sizes.sum() / size) > 0:
+    if (missing := 1 - sizes.sum() / min(size, _ENOUGH_BACKGROUND)) > 0:
         dates, places = np.unique(week.days[independent], return_inverse=True)
         days = membership(places, len(dates))
         even = _usual_share((days @ present).toarray(), days.sum(axis=1), _DAYS_POWER) * size

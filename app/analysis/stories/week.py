@@ -36,7 +36,7 @@ class Story:
 
 
 def find_stories(week: Corpus, background: Sequence[Totals]) -> list[Story]:
-    """The best first. `background` holds the daily totals of other weeks, and may be empty."""
+    """The best first. `background` holds other weeks' totals, by day or by week, and may be empty."""
     if len(week) < 2 or not week.words:
         return []
     original = originals(week)
