@@ -45,17 +45,22 @@ def planted_events(last_day: date, days: int = DAYS) -> list[PlantedEvent]:
 
 
 def demo_articles(
-    last_day: date, days: int = DAYS, per_day: int = 60, seed: int = 0, *, minor_events: bool = False
+    last_day: date, days: int = DAYS, per_day: int = 60, seed: int = 0, *, full: bool = False
 ) -> list[dict[str, str]]:
-    """Articles as the API takes them, oldest first: `per_day` everyday ones on a weekday, plus the events'."""
-    events = _events("events", "event") + (_events("minor", "minor") if minor_events else [])
+    """Articles as the API takes them, oldest first: `per_day` everyday ones on a weekday, plus the events'.
+
+    `full` adds minor events and more kinds of everyday news, for people to read.
+    """
+    files = ("background", "minor") if full else ("background",)
+    stories = [(name, story) for file in files for name, group in _material(file)["stories"].items() for story in group]
+    events = _events("events", "event") + (_events("minor", "minor") if full else [])
     events = [(prefix, event) for prefix, event in events if event["days_ago"] < days]
     articles = []
     for days_ago in range(days):
         day = last_day - timedelta(days_ago)
         random = Random(f"{seed} {days_ago}")
         count = round(per_day * (WEEKEND_SHARE if day.weekday() >= 5 else 1))
-        drafts = [*_event_news(random, events, days_ago), *_everyday_news(random, count)]
+        drafts = [*_event_news(random, events, days_ago), *_everyday_news(random, stories, count)]
         for number, (prefix, article) in enumerate(drafts):
             name = f"{prefix}{day:%Y%m%d}-{number:03}"
             moment = datetime.combine(day, time(random.randrange(5, 24), random.randrange(60)), JAPAN)
@@ -77,8 +82,9 @@ def _event_news(random: Random, events: Events, days_ago: int) -> Iterator[tuple
                 yield prefix, {"title": title, "body": body, "source": source, "category": event["category"]}
 
 
-def _everyday_news(random: Random, count: int) -> list[tuple[str, dict[str, str]]]:
-    stories = [(category, story) for category, group in _material("background")["stories"].items() for story in group]
+def _everyday_news(
+    random: Random, stories: list[tuple[str, list[str]]], count: int
+) -> list[tuple[str, dict[str, str]]]:
     articles: list[tuple[str, dict[str, str]]] = []
     while len(articles) < count:
         category, story = random.choice(stories)

@@ -45,7 +45,7 @@ def upload(client: Client, collection: str, file: Path, **query: Any) -> Item:
             query["filename"] = name
             answer = client.call("POST", path(collection, "articles"), query, content=body(report), headers=headers)
     except Invalid as error:
-        raise Invalid(f"{file}: {error.message}") from error
+        raise Invalid(f"{name if file == STDIN else file}: {error.message}") from error
     return {"file": name, **answer}
 
 

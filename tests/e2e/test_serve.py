@@ -6,14 +6,14 @@ import signal
 import subprocess
 import sys
 import zipfile
-from datetime import date
+from datetime import date, datetime
 
 import httpx
 import psutil
 import psycopg
 import pytest
 
-from app.cli.demo_news import demo_articles, planted_events
+from app.cli.demo_news import JAPAN, demo_articles, planted_events
 from app.config import Settings
 from app.embedded.folders import throwaway_folder
 from app.embedded.postgres import Postgres, running_url
@@ -141,18 +141,22 @@ def test_analyze_prints_each_week_and_touches_nothing_of_the_users(tmp_path, mon
 
 def test_the_demo_finds_its_planted_events_and_cleans_up(tmp_path):
     command, env = [WADAI, "demo", "--port", "0"], environment(data_dir=tmp_path / "data")
+    events = planted_events(datetime.now(JAPAN).date())
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as demo:
         try:
             printed = "".join(iter(lambda: "" if "Ctrl-C" in (line := demo.stdout.readline()) else line, ""))
             url, key = re.search(r"(http://\S+)/sign-in#key=(\S+)", printed).groups()
             headers = {"Authorization": f"Bearer {key}"}
-            best = httpx.get(f"{url}/v1/collections/demo/stories?limit=30", headers=headers, trust_env=False).json()
+            with httpx.Client(
+                base_url=f"{url}/v1/collections/demo", headers=headers, trust_env=False, timeout=60
+            ) as api:
+                weeks = {event: api.get(f"weeks/{event.peak_day}/stories?limit=5").json() for event in events}
             family = psutil.Process(demo.pid).children(recursive=True)
         finally:
             demo.send_signal(signal.SIGINT)
     assert demo.returncode == 0
     assert "タンカー" in printed
-    found = {story["headline"]["id"][:8] for story in best["items"]}
-    assert found >= {event.id_prefix for event in planted_events(LAST_DAY)}
+    for event, week in weeks.items():
+        assert any(story["headline"]["id"].startswith(event.id_prefix) for story in week["items"]), event
     wait_until(lambda: not still_running(family), 20)
     assert not (tmp_path / "data").exists()

@@ -12,7 +12,7 @@ def test_a_seed_fixes_the_news():
 
 
 def test_the_news_is_varied_and_fully_written():
-    articles = demo_articles(LAST_DAY, minor_events=True)
+    articles = demo_articles(LAST_DAY, full=True)
     assert len({article["published_at"][:10] for article in articles}) == 70
     assert len({article["id"] for article in articles}) == len(articles)
     assert len({article["title"] for article in articles}) > 0.8 * len(articles)

@@ -73,7 +73,7 @@ def demo(
             raise
         listener = parts.listen(host, 0)
     name, now = "demo", datetime.now(JAPAN)
-    news = demo_articles(now.date(), per_day=50, minor_events=True)
+    news = demo_articles(now.date(), per_day=50, full=True)
     articles = [article for article in news if article["published_at"] <= now.isoformat()]
     with suppress(KeyboardInterrupt), listener, stack.throwaway(listener) as server:
         client = Client(server.url, server.key)
