@@ -19,7 +19,7 @@ from app.analysis.vocabulary import look_up
 
 __all__ = ["BASELINE_DAYS", "THRESHOLDS", "Alarm", "BurstOptions", "DayBursts", "DaySummary", "detect", "summarise"]
 
-THRESHOLDS = {"score": 0.54, "burst": 0.5}
+THRESHOLDS = {"score": 0.51, "burst": 0.5}
 ALARM_WORDS = 10
 EVIDENCE_SHARE = 0.25  # of the bursting words' weight in the article that has most of it
 

@@ -25,8 +25,8 @@ UNRELATED, ONE_EVENT = 0.2, 0.35  # the mean resemblance at which a large group'
 SMALL_GROUP = 0.4  # divided by the size, added to ONE_EVENT: a few articles are more easily alike by chance
 MARGIN, MARGIN_SHARE = 0.4, 0.002  # articles added to what is expected, so that a rise from nothing is finite
 NOVELTY_SCALE = 1.5
-PEAK_DISCOUNT, PEAK_FADE = 0.8, 0.9
-OVERLAP = 0.2  # a group that shares more of its articles with stronger ones retells them
+PEAK_DISCOUNT, PEAK_FADE = 0.85, 0.9
+OVERLAP = 0.1  # a group that shares more of its articles with stronger ones retells them
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from app.analysis.words import normalise, word_id
 
 FLOOR_SHARE = 0.0005  # of the week's occurrences: about what the paper's floor is in its own weeks
 FEWEST_OCCURRENCES = 2
-BOTTOM_SHARE = 0.001  # of the background's occurrences
+BOTTOM_SHARE = 0.0002  # of the background's occurrences
 PAIRS_A_DAY = 20
 
 
