@@ -77,10 +77,11 @@ def _two_threads(task: Task) -> Row:
 
 def _fit_wadai(task: Task, threads: int, clock: Callable[[], float]) -> Fitted:
     """The product's whole `fit` with its defaults, its own perplexity and coherence included."""
+    days = task.corpora()
 
     def timed() -> tuple[float, Fit]:
         started = clock()
-        result = fit(task.days, FitOptions(topics=task.topic_count), lambda _: None, threads)
+        result = fit(days, FitOptions(topics=task.topic_count), lambda _: None, threads)
         return clock() - started, result
 
     _, result = timed()  # compiles or loads the kernels

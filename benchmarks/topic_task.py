@@ -31,6 +31,14 @@ class Task:
     def size(self) -> int:
         return len(self.days[0].words)
 
+    def corpora(self) -> list[Corpus]:
+        """The days as the service stores them, each with its own words only."""
+        own = [np.unique(day.counts.indices) for day in self.days]
+        return [
+            replace(day, word_ids=day.word_ids[columns], words=pick(day.words, columns), counts=day.counts[:, columns])
+            for day, columns in zip(self.days, own, strict=True)
+        ]
+
     def bags(self) -> list[list[list[tuple[int, int]]]]:
         """For each day and article, its (word, count) pairs."""
         rows = [day.counts.tolil() for day in self.days]

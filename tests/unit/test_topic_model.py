@@ -148,7 +148,7 @@ def test_held_out_perplexity_beats_static_lda_on_drifting_text(shape):
     static = LdaModel(bags, 4, dict(enumerate(task.days[0].words)), passes=5, random_state=0).get_topics().T
     theirs = score(task, np.stack([static] * len(days))).perplexity
     for method in METHODS:
-        result = fitted(task.days, method=method, topics=4)
+        result = fitted(task.corpora(), method=method, topics=4)
         ours = np.stack([topics_on(result.model, state).probabilities for state in result.states.values()])
         assert score(task, ours).perplexity < 0.85 * theirs
 

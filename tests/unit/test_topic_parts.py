@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from gensim.corpora import Dictionary
@@ -93,3 +97,26 @@ def test_match_is_one_to_one_and_leaves_new_topics_alone():
     new = topics_of({"株": 5, "円": 1, "金利": 2}, {"株": 5, "円": 3}, {"選挙": 1}, {"雪": 4, "雨": 4, "風": 1})
     assert match(old, new) == [None, 1, None, 0]
     assert match(old, topics_of({"選挙": 1})) == [None]
+
+
+FIT_IN_A_NEW_PROCESS = """
+import hashlib
+import numpy as np
+from app.analysis.packing import pack
+from app.analysis.topics.model import fit
+from app.analysis.topics.types import FitOptions
+from tests.support.themed_days import day_of, ordinary_articles
+
+days = [day_of(t, ordinary_articles(np.random.default_rng(t), each=20)) for t in range(10)]
+result = fit(days, FitOptions(topics=32), lambda share: None, 1)
+print(hashlib.sha256(pack(result)).hexdigest())
+"""
+
+
+def test_newly_compiled_and_cached_kernels_give_the_same_model(tmp_path, pytestconfig):
+    def digest(blas_threads):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "OPENBLAS_NUM_THREADS": blas_threads}
+        command = [sys.executable, "-c", FIT_IN_A_NEW_PROCESS]
+        return subprocess.check_output(command, env=environment, cwd=pytestconfig.rootpath)
+
+    assert digest("1") == digest("2")

@@ -51,9 +51,11 @@ def _draw_topics(
 ) -> tuple[float, float]:
     """The E-step. Given the trend, days are independent."""
     alpha = np.float32(model.alpha)
-    likelihoods = team.each(
-        lambda t: kernels.revisit(days[t].entries, trend, factors[t], alpha, days[t].seed(model.seed, round_)),
-        range(len(days)),
-    )
-    sampled, held_out = zip(*likelihoods, strict=True)
+
+    def visit(t: int) -> tuple[float, float]:
+        entries, seed = days[t].entries, days[t].seed(model.seed, round_)
+        table, mass = kernels.prepare(entries, trend, factors[t])
+        return kernels.sweep(entries, table, mass, alpha, seed, table[:0])
+
+    sampled, held_out = zip(*team.each(visit, range(len(days))), strict=True)
     return sum(sampled), sum(held_out)

@@ -8,7 +8,10 @@ from numba import njit
 
 from app.analysis.topics.types import Entries, Floats, Indexes, Trend
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# These flags leave every result as it is. A kernel that may reorder its sums must not be called by another: the
+# caller's copy of it would round differently, and which copy runs depends on what was loaded from the cache.
+kernel = njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
+reordering_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 ZERO, ONE, TINY = np.float32(0), np.float32(1), np.float32(1e-12)
 SMOOTHING = np.float32(0.03)  # added to every count of the whole period
@@ -21,14 +24,12 @@ RALLY_PASSES = 2
 
 
 @kernel
-def revisit(day: Entries, trend: Trend, factors: Floats, alpha: np.float32, seed: int) -> tuple[float, float]:
-    """One round of fitting for one day; returns what `sweep` does."""
-    topic_count = len(trend.topic_totals)
-    table = np.empty((len(day.rows), topic_count), np.float32)
+def prepare(day: Entries, trend: Trend, factors: Floats) -> tuple[Floats, Floats]:
+    """The `table` and `mass` for a `sweep` of the fit, in one call so that threads seldom wait for the GIL."""
+    table = np.empty((len(day.rows), len(trend.topic_totals)), np.float32)
     count(day, table)
     rally(day, trend, table)
-    mass = add_trend(table, day.rows, trend, factors)
-    return sweep(day, table, mass, alpha, seed, np.empty((0, topic_count), np.float32))
+    return table, add_trend(table, day.rows, trend, factors)
 
 
 @kernel
@@ -140,7 +141,7 @@ def add_trend(table: Floats, rows: Indexes, trend: Trend, factors: Floats) -> Fl
     return mass
 
 
-@kernel
+@reordering_kernel
 def sweep(
     day: Entries, table: Floats, mass: Floats, alpha: np.float32, seed: int, mixtures: Floats
 ) -> tuple[float, float]:
