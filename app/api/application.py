@@ -1,13 +1,13 @@
 """The HTTP API."""
 
 from asyncio import Semaphore
+from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import problems
+from app.api import openapi, problems
 from app.api.access import RateLimit
 from app.api.middleware import Bodies, ETags
 from app.api.observing import Observing
@@ -53,8 +53,7 @@ def create_api() -> FastAPI:
     app.state.rate_limit = RateLimit()
     app.include_router(health.router)
     for resource in RESOURCES:
-        errors = problems.documented(400, 401, 403, 404, 409, 410, 413, 422, 429, 503)
-        app.include_router(resource.router, prefix="/v1", responses=errors)
+        app.include_router(resource.router, prefix="/v1", responses=openapi.errors(*openapi.ERROR_CODES))
     problems.install(app)
     app.add_middleware(ReplyCache)
     app.add_middleware(ETags)
@@ -62,11 +61,5 @@ def create_api() -> FastAPI:
     app.add_middleware(Observing)
 
     generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        document = generate()
-        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
-        return document
-
-    app.openapi = openapi  # type: ignore[method-assign]
+    app.openapi = cache(lambda: openapi.complete(generate()))  # type: ignore[method-assign]
     return app

@@ -10,7 +10,7 @@ import structlog
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 from sqlalchemy.exc import OperationalError, TimeoutError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -23,23 +23,6 @@ _CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
 
 log = structlog.get_logger()
-
-
-class Problem(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    type: str = "about:blank"
-    title: str = Field(examples=["Unprocessable Entity"])
-    status: int = Field(examples=[422])
-    code: str = Field(description="Stable, for programs.", examples=["invalid"])
-    detail: str = Field(description="For people.", examples=["limit: Input should be less than or equal to 1000"])
-    field: str | None = Field(None, description="The field or parameter at fault.", examples=["limit"])
-    line: int | None = Field(None, description="The line of the file at fault.")
-
-
-def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
 
 
 def as_wadai_error(error: Exception) -> WadaiError:

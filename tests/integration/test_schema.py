@@ -1,7 +1,9 @@
 """Generated requests find no server error, and no reply that breaks the OpenAPI document."""
 
 import os
+import re
 from contextlib import suppress
+from pathlib import Path
 from unittest import SkipTest
 
 import pytest
@@ -15,6 +17,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+import app
 from tests.support.service import WEEKS, Service
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -56,3 +59,11 @@ def _try(service, operation, mode, real):
 
     with suppress(SkipTest, Unsatisfiable):  # nothing about this operation can be made invalid
         send()
+
+
+def test_every_error_code_in_the_source_is_documented(service):
+    source = "".join(path.read_text() for path in Path(app.__file__).parent.rglob("*.py"))
+    not_from_the_api = {"backup_too_new", "damaged_backup", "database_not_empty", "database_too_new", "no_words"}
+    not_from_the_api.add("cross_site_request")
+    document = service.request("GET", "/openapi.json").text
+    assert {code for code in re.findall(r'\bcode="(\w+)"', source) if f"`{code}`" not in document} == not_from_the_api

@@ -3,7 +3,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from app.api.access import ServerReader
-from app.api.problems import documented
+from app.api.openapi import errors
 from app.services import metrics
 from app.services.health import require_ready
 from app.services.transactions import reading
@@ -17,7 +17,7 @@ async def check_health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/readyz", responses=documented(503))
+@router.get("/readyz", responses=errors(503))
 def check_readiness() -> dict[str, str]:
     """Requests can be served and jobs accepted."""
     with reading() as db:
@@ -25,7 +25,7 @@ def check_readiness() -> dict[str, str]:
     return {"status": "ready"}
 
 
-@router.get("/metrics", response_class=PlainTextResponse, responses=documented(401, 429, 503))
+@router.get("/metrics", response_class=PlainTextResponse, responses=errors(401, 429, 503))
 def get_metrics(at: ServerReader) -> PlainTextResponse:
     """In Prometheus's text format."""
     return PlainTextResponse(metrics.exposition(at.db, at.caller), media_type=CONTENT_TYPE_PLAIN_0_0_4)
