@@ -16,7 +16,6 @@ Item = dict[str, Any]
 PAGE = 1000
 OUTAGE_SECONDS = 60  # a job outlasts a restart of the server, so the wait for it does too
 STAGES = {
-    None: "Waiting for a worker",
     "words": "Finding words",
     "counts": "Counting words",
     "model": "Fitting topics",
@@ -109,7 +108,8 @@ class Client:
         """Wait for the job, and raise unless it succeeds."""
         last_answer = time.monotonic()
         while job["state"] in ("queued", "running"):
-            report(STAGES.get(job["stage"], job["stage"]), job["progress"])
+            stage: str = job["stage"] or "Waiting for a worker"
+            report(STAGES.get(stage, stage), job["progress"])
             time.sleep(0.2)
             try:
                 job, last_answer = self.get(f"/v1/jobs/{job['id']}"), time.monotonic()

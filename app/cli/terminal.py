@@ -39,7 +39,7 @@ def print_document(text: str) -> None:
         typer.echo(text.encode(), nl=False)
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Columns line up by their width on screen, where a Japanese character takes two cells. Nothing is cut off."""
     from rich.cells import cell_len
 

@@ -30,7 +30,8 @@ class DataDir:
                 make_folder(self.path)
                 lock = stack.enter_context(open(self._lock_file, "a", opener=_owner_only))
             except OSError as error:
-                raise Unavailable(f"Cannot use {self.path} as the data directory: {error.strerror}.") from error
+                cause = f"{error.filename} is a file" if isinstance(error, FileExistsError) else error.strerror
+                raise Unavailable(f"Cannot use {self.path} as the data directory: {cause}.") from error
             deadline = time.monotonic() + LOCK_PATIENCE
             while not _take(lock, fcntl.LOCK_EX):
                 if time.monotonic() > deadline:

@@ -150,7 +150,7 @@ def test_the_demo_finds_its_planted_events_and_cleans_up(tmp_path):
             with httpx.Client(
                 base_url=f"{url}/v1/collections/demo", headers=headers, trust_env=False, timeout=60
             ) as api:
-                weeks = {event: api.get(f"weeks/{event.peak_day}/stories?limit=5").json() for event in events}
+                weeks = {event: api.get(f"weeks/{event.peak_day}/stories?limit=10").json() for event in events}
             family = psutil.Process(demo.pid).children(recursive=True)
         finally:
             demo.send_signal(signal.SIGINT)

@@ -15,7 +15,8 @@ def test_the_news_is_varied_and_fully_written():
     articles = demo_articles(LAST_DAY, full=True)
     assert len({article["published_at"][:10] for article in articles}) == 70
     assert len({article["id"] for article in articles}) == len(articles)
-    assert len({article["title"] for article in articles}) > 0.8 * len(articles)
+    week = [article["title"] for article in articles if article["published_at"] >= "2024-03-17"]
+    assert len(set(week)) > 0.85 * len(week)
     assert not set("[]{}|") & set("".join(article["title"] + article["body"] for article in articles))
 
 

@@ -78,7 +78,7 @@ def test_a_data_directory_has_one_server_whose_address_ends_with_it(tmp_path):
 
 def test_a_file_is_no_data_directory(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(Unavailable, match=r"Cannot use .*file/data"), DataDir(tmp_path / "file/data").held():
+    with pytest.raises(Unavailable, match=r"Cannot use .*file is a file"), DataDir(tmp_path / "file/data").held():
         pass
 
 
