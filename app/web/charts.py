@@ -28,12 +28,11 @@ class Scale:
 
 
 def round_ticks(low: float, high: float, least_step: float = 0) -> list[float]:
-    """About four steps of 1, 2 or 5 times a power of ten, which cover the range."""
-    rough = max((high - low) / 4 or 1, least_step)
+    """Up to five steps within the range, each of 1, 2 or 5 times a power of ten."""
+    rough = max((high - low) / 5, least_step)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    first = math.floor(low / step)
-    return [round(n * step, 10) for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def ems(text: str) -> float:
@@ -69,8 +68,9 @@ class Timeline:
         self.series = [{row.day: getattr(row, measure) for row in history} for history in histories]
         self.days: list[date] = sorted({day for series in self.series for day in series})
         values = [0, *(value for series in self.series for value in series.values())]
-        self.ticks = round_ticks(min(values), max(values), all(isinstance(value, int) for value in values))
-        self.y = Scale(self.ticks[-1], self.ticks[0])
+        low, high = min(values), max(*values, 0.01) if any(values) else 1
+        self.ticks = round_ticks(low, high, all(isinstance(value, int) for value in values))
+        self.y = Scale(high + 0.04 * (high - low), low)
         self.day_width = 100 / len(self.days)
         # Histories leave out gaps of over a year, and so does the axis.
         self.x = {day: round((place + 0.5) * self.day_width, 2) for place, day in enumerate(self.days)}

@@ -8,7 +8,7 @@ from app.api import problems
 from app.web.pages import here, page, see
 
 
-def error_page(request: Request, error: Exception) -> Response:
+async def error_page(request: Request, error: Exception) -> Response:
     known = problems.as_wadai_error(error)
     if known.status == 401:
         is_deep_link = request.method == "GET" and here(request) != "/"

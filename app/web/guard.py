@@ -25,7 +25,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] not in ("GET", "HEAD") and not _from_our_pages(Headers(scope=scope)):
             refusal = Forbidden("This form was not sent from wadai's own pages.", code="cross_site_request")
-            return await error_page(Request(scope), refusal)(scope, receive, send)
+            response = await error_page(Request(scope), refusal)
+            return await response(scope, receive, send)
         # A form sends its empty fields too, and they mean "any".
         scope["query_string"] = urlencode(parse_qsl(scope["query_string"].decode(errors="replace"))).encode()
 

@@ -15,7 +15,7 @@ from app.services import collections
 from app.services.collections import Collection
 from app.services.desk.language import LanguageCode
 from app.services.desk.rendering import render
-from app.services.desk.report import STORIES
+from app.services.desk.report import STORIES, fit_to_send
 from app.services.keys import Caller, digest_of
 from app.services.paging import EVERYTHING, Page, Paging
 from app.services.results.bursts import list_bursts
@@ -88,7 +88,7 @@ def feed(db: Connection, collection: Collection, language: LanguageCode, own_url
             "updated": alarm.detected_at,
             "alarm": alarm,
         }
-        for alarm in list_bursts(db, collection, Paging(ALARMS)).items
+        for alarm in fit_to_send(db, collection, list_bursts(db, collection, Paging(ALARMS)).items)
     ]
     values = {"name": collection.name, "id": namespace.urn, "created_at": created_at, "entries": entries}
     return render("feed.xml", language, **values, own_url=own_url, pages_url=pages_url)

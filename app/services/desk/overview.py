@@ -1,7 +1,7 @@
 """The reads that only pages need, such as which period, topics and peaks to show when the reader names none."""
 
 from calendar import monthrange
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -83,7 +83,7 @@ def words_by_week(collection: Collection, history: Sequence[HistoryDay]) -> list
     """A topic's top words in each week, the newest first, with those that the week before did not have."""
     found: list[WeekOfWords] = []
     for week, its_days in groupby(history, lambda day: collection.settings.week_of(day.day)):
-        weights: dict[str, float] = Counter()
+        weights: dict[str, float] = defaultdict(float)
         articles = 0
         for day in its_days:
             articles += day.articles

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from app.api.access import CollectionInPath
 from app.api.routes.imports import import_options
 from app.api.uploads import import_upload
+from app.ingest.limits import MAX_UPLOAD_BYTES, size
 from app.services import importing
 from app.services.importing import ImportOptions
 from app.services.paging import Paging
@@ -21,7 +22,9 @@ router = APIRouter(prefix="/collections/{collection}")
 @router.get("/admin/import")
 def show_import(at: Reader, request: Request) -> Response:
     made = partial(importing.list_imports, at.db, at.collection)
-    return csv_download(request, imports=made) or page(request, "admin/import.html", imports=made(Paging(30)))
+    return csv_download(request, imports=made) or page(
+        request, "admin/import.html", imports=made(Paging(30)), largest=size(MAX_UPLOAD_BYTES)
+    )
 
 
 @router.post("/articles")

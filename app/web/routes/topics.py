@@ -34,12 +34,17 @@ def show_topics(
     day = day or overview.newest_day(at.db, at.collection, period)
     listed = partial(topics.list_topics, at.db, at.collection)
     by_burst = partial(topics.day_topics, at.db, at.collection, day, order=measure)
+    by_count = partial(topics.day_topics, at.db, at.collection, day, order="articles")
     every = listed(EVERYTHING)
     ids = list(dict.fromkeys(topic or overview.liveliest_topics(at.db, at.collection, period, every.items)))
     chosen = [topics.get_topic(at.db, at.collection, topic_id) for topic_id in ids[:MOST_CHOSEN]]
     histories = [topics.history(at.db, at.collection, one.id, EVERYTHING, period).items for one in chosen]
     return csv_download(
-        request, topics=listed, day=by_burst, history=lambda _: overview.side_by_side(chosen, histories)
+        request,
+        topics=listed,
+        by_burst=by_burst,
+        by_count=by_count,
+        history=lambda _: overview.side_by_side(chosen, histories),
     ) or page(
         request,
         "topics.html",
@@ -52,7 +57,7 @@ def show_topics(
         histories=histories,
         peaks=overview.peaks(at.db, at.collection, period, PEAKS, ids[:MOST_CHOSEN]),
         by_burst=by_burst(Paging(5)).items,
-        by_count=topics.day_topics(at.db, at.collection, day, Paging(5), "articles").items,
+        by_count=by_count(Paging(5)).items,
     )
 
 
