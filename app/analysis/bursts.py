@@ -57,7 +57,10 @@ def detect(
     base_rates: Totals,
     options: BurstOptions,
 ) -> DayBursts:
-    """Score each topic on this day. `base_rates` and the options' constants serve bz alone."""
+    """Score each topic on this day. `base_rates` and the options' constants serve bz alone.
+
+    `earlier` is in ascending order. It may end with this day's own summary, which saves making it again.
+    """
     weights = _word_weights(day, topics, base_rates, options)
     burst = np.einsum("w,wz->z", weights, topics.probabilities).tolist()
     topic_of = np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)

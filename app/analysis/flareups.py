@@ -36,10 +36,11 @@ class FlareUp:
     rows: list[int]  # the best headline first
 
 
-def find_flare_ups(day: Corpus, earlier: Sequence[DaySummary]) -> list[FlareUp]:
+def find_flare_ups(day: Corpus, summaries: Sequence[DaySummary]) -> list[FlareUp]:
     """The strongest first. No two share an article."""
-    today = summarise(day)
-    baseline = Baseline(today, earlier)
+    stored = [summary for summary in summaries if summary.articles and summary.day in day.days[:1]]
+    today = stored[0] if stored else summarise(day)
+    baseline = Baseline(today, summaries)
     titled = np.bincount(entry_rows(today.gists), today.gists.data == IN_TITLE, len(today.word_ids))
     seeds = np.flatnonzero(titled >= FEWEST_ARTICLES)
     if not baseline.ready or not len(seeds):
