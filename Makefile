@@ -5,7 +5,7 @@ UV := .tools/bin/uv
 .PHONY: setup demo test test-bertopic lint docs
 
 setup: $(UV)
-	$(UV) sync --locked --compile-bytecode
+	$(UV) sync --locked
 
 demo: setup
 	.venv/bin/wadai demo
