@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.errors import Invalid, Unavailable, WadaiError
+from app.services.schema import PATTERN_RULES
 
 MEDIA_TYPE = "application/problem+json"
 FAULTS_LISTED = 20
@@ -54,7 +55,8 @@ def _fault(fault: Any) -> dict[str, str]:
         del place[0]
     if fault["type"] == "json_invalid":
         return {"field": "body", "reason": f"not valid JSON at character {place[0]}"}
-    return {"field": ".".join(place) or "body", "reason": fault["msg"].removeprefix("Value error, ")}
+    reason = PATTERN_RULES.get(fault.get("ctx", {}).get("pattern")) or fault["msg"].removeprefix("Value error, ")
+    return {"field": ".".join(place) or "body", "reason": reason}
 
 
 def problem_response(error: Exception) -> Response:

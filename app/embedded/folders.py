@@ -11,6 +11,9 @@ from typing import Any
 
 from app.errors import Unavailable
 
+# Other programs run as `nobody` too. PostgreSQL alone has this group, which is in a range that systems leave unused.
+PRIVATE_GROUP = 65530
+
 
 def postgres_account(cluster: Path | None = None) -> pwd.struct_passwd | None:
     """Who runs PostgreSQL under root: the owner of its files, else `wadai` if there is one, else `nobody`."""
@@ -24,7 +27,21 @@ def postgres_account(cluster: Path | None = None) -> pwd.struct_passwd | None:
 
 def run_as(account: pwd.struct_passwd | None) -> dict[str, Any]:
     """The options of `subprocess.Popen` for that account."""
-    return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []} if account else {}
+    if account is None:
+        return {}
+    group = PRIVATE_GROUP if account.pw_name == "nobody" else account.pw_gid
+    return {"user": account.pw_uid, "group": group, "extra_groups": []}
+
+
+def enclose(folder: Path, account: pwd.struct_passwd | None) -> Path:
+    """Make a folder that only PostgreSQL and this user can enter."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if account and account.pw_name == "nobody":
+        os.chown(folder, 0, PRIVATE_GROUP)
+        folder.chmod(0o710)
+    elif account:
+        os.chown(folder, account.pw_uid, account.pw_gid)
+    return folder
 
 
 def can_enter(account: pwd.struct_passwd | None, folder: Path) -> bool:

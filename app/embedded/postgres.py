@@ -13,10 +13,10 @@ from typing import Any, Self
 
 from app.embedded.binaries import USE_INSTALLED, find_binaries
 from app.embedded.child import Child
-from app.embedded.folders import postgres_account, require_entry, run_as
+from app.embedded.folders import enclose, postgres_account, require_entry, run_as
 from app.errors import Unavailable
 
-CLUSTER = "postgres"
+CLUSTER = "postgres/data"
 OLDEST_VERSION = 15
 PORT = 5432  # only names the socket
 PREDECESSOR_SECONDS = 30
@@ -81,10 +81,10 @@ class Postgres:
 
     def __init__(self, data_dir: Path, pg_bin: Path | None = None, *, durable: bool = True) -> None:
         self.cluster = data_dir.resolve() / CLUSTER
-        self.log_file = self.cluster.with_suffix(".log")
+        self.log_file = self.cluster.parent.with_suffix(".log")
         self.durable = durable
         self.account = postgres_account(self.cluster)
-        require_entry(self.account, self.cluster.parent, "Choose another data directory, such as /var/lib/wadai.")
+        require_entry(self.account, data_dir.resolve(), "Choose another data directory, such as /var/lib/wadai.")
         self.bin = find_binaries(pg_bin)
         require_entry(self.account, self.bin, USE_INSTALLED)
         self.socket_dir = self.cluster
@@ -98,7 +98,9 @@ class Postgres:
         self._prepare_cluster()
         # A socket's path ends at about 100 bytes, and this one also goes into a URL.
         if not re.fullmatch(r"[\w/.-]{1,80}", str(self.cluster), re.ASCII):
-            self.socket_dir = self._hand_over(Path(tempfile.mkdtemp(prefix="wadai-socket-", dir="/tmp")))
+            self.socket_dir = enclose(Path(tempfile.mkdtemp(prefix="wadai-", dir="/tmp")), self.account) / "socket"
+            self.socket_dir.mkdir(mode=0o700)
+            self._hand_over(self.socket_dir)
         try:
             self._start()
         except BaseException:
@@ -111,7 +113,7 @@ class Postgres:
             self.child.ask_to_stop()
             self.child.end(STOP_SECONDS)
         if self.socket_dir != self.cluster:
-            shutil.rmtree(self.socket_dir, ignore_errors=True)
+            shutil.rmtree(self.socket_dir.parent, ignore_errors=True)
 
     def spawn(self) -> Child:
         settings = SETTINGS | {"unix_socket_directories": self.socket_dir}
@@ -151,6 +153,7 @@ class Postgres:
         version = int(re.findall(r"\d+", self._run("postgres", "--version"))[0])
         if version < OLDEST_VERSION:
             raise Unavailable(f"{self.bin} holds PostgreSQL {version}, which is too old. {USE_INSTALLED}")
+        enclose(self.cluster.parent, self.account)
         if not self.cluster.exists():
             self._create_cluster(version)
         try:

@@ -14,6 +14,11 @@ from app.errors import Invalid
 
 FIRST_DAY, LAST_DAY = date(1800, 1, 1), date(2999, 12, 31)
 STORABLE = r"^[^\x00]*$"  # PostgreSQL refuses NUL
+COLLECTION_NAME = r"^\w[\w.-]*$"
+PATTERN_RULES = {
+    STORABLE: "it may not hold the character NUL",
+    COLLECTION_NAME: "a name is letters, digits and _, with . or - after the first",
+}
 
 
 def _on_the_calendar(day: date) -> date:
@@ -26,7 +31,7 @@ Day = Annotated[date, AfterValidator(_on_the_calendar)]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=STORABLE)]
 ArticleId = Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=STORABLE)]
-CollectionName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=64)]
+CollectionName = Annotated[str, StringConstraints(pattern=COLLECTION_NAME, max_length=64)]
 
 
 class Input(BaseModel):

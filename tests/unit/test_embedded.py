@@ -1,4 +1,5 @@
 import os
+import pwd
 import signal
 import subprocess
 import sys
@@ -100,11 +101,11 @@ def test_data_outlasts_a_restart_in_a_long_japanese_path(folder):
 
 
 def test_a_cluster_of_another_version_is_left_alone(folder):
-    (folder / "postgres").mkdir()
-    (folder / "postgres/PG_VERSION").write_text("12\n")
+    (folder / "postgres/data").mkdir(parents=True)
+    (folder / "postgres/data/PG_VERSION").write_text("12\n")
     with pytest.raises(Unavailable, match=r"made by PostgreSQL 12.*WADAI_PG_BIN"), postgres(folder):
         pass
-    assert [file.name for file in (folder / "postgres").iterdir()] == ["PG_VERSION"]
+    assert [file.name for file in (folder / "postgres/data").iterdir()] == ["PG_VERSION"]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only under root does PostgreSQL run as another user")
@@ -114,6 +115,15 @@ def test_a_folder_closed_to_postgres_is_named_and_stays_closed(folder):
     with pytest.raises(Unavailable, match=f"may not enter {folder}/private\\. "):
         postgres(folder / "private/data")
     assert (folder / "private").stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root starts PostgreSQL as another user")
+def test_other_programs_that_run_as_nobody_cannot_reach_the_database(folder):
+    nobody = pwd.getpwnam("nobody")
+    with Postgres(folder, durable=False) as postgres:
+        for way_in in (postgres.cluster, f"/proc/{postgres.child.process.pid}/cwd/"):
+            tried = subprocess.run(["test", "-x", way_in], user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
+            assert tried.returncode == 1
 
 
 def test_a_wrong_pg_bin_is_named(tmp_path):
