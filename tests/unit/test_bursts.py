@@ -165,7 +165,8 @@ def test_a_mention_deep_in_a_long_body_is_no_evidence():
 
 def test_later_days_stored_summaries_and_arrival_order_change_nothing():
     day = news(21, event(6))
-    stored = [unpack(DaySummary, pack(summary)) for summary in quiet_weeks()]
+    summaries = [*quiet_weeks()[:21], summarise(day), *quiet_weeks()[22:]]
+    stored = [unpack(DaySummary, pack(summary)) for summary in summaries]
     assert bursts_of(replace(day, keys=day.keys[::-1]), stored) == bursts_of(day, quiet_weeks()[:21])
 
 
