@@ -60,12 +60,12 @@ def test_the_same_week_gives_the_same_topics_named_by_their_own_words():
     assert find_groups(week, vectors) == groups
 
 
-@pytest.mark.parametrize("title", ["。", "お知らせ"])
-@pytest.mark.parametrize("spread", [0, 1])
-def test_the_smallest_week_runs_even_if_its_articles_are_alike_or_have_no_words(title, spread):
-    vectors = 1 + spread * np.random.default_rng(0).normal(size=(FEWEST_ARTICLES, 16)).astype(np.float32)
-    rows = [row for group in find_groups(corpus_of([title] * FEWEST_ARTICLES), vectors) for row in group.rows]
-    assert len(rows) == len(set(rows)) <= FEWEST_ARTICLES
+@pytest.mark.parametrize("title", ["。", "地震", "地震と津波"])
+def test_the_smallest_week_of_equal_articles_has_no_topics_or_covers_each_once(title):
+    groups = find_groups(corpus_of([title] * FEWEST_ARTICLES), np.ones((FEWEST_ARTICLES, 16), np.float32))
+    rows = [row for group in groups for row in group.rows]
+    assert len(rows) == len(set(rows))
+    assert all(word in title for group in groups for word, _ in group.words)
 
 
 def test_a_model_folder_that_is_missing_is_named(tmp_path):

@@ -23,6 +23,8 @@ def find_groups(week: "Corpus", vectors: Vectors) -> list[Group]:
     from sklearn.feature_extraction.text import CountVectorizer
     from umap import UMAP
 
+    if len(np.unique(week.counts.indices)) < 2:  # c-TF-IDF fails on fewer words
+        return []
     model = BERTopic(
         top_n_words=TOPIC_WORDS,
         umap_model=UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=SEED, n_jobs=1),
