@@ -44,15 +44,16 @@ def language_of(request: Request) -> LanguageCode:
     return preferred_language(request.headers.get("accept-language"))
 
 
-def link(path: str, **parameters: Any) -> str:
+def link(path: str, /, **parameters: Any) -> str:
     """Parameters without a value are left out, and a list repeats its name."""
     query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True)
     return f"{path}?{query}" if query else path
 
 
 def here(request: Request, **changes: Any) -> str:
-    query = request.query_params
-    return link(quote(request.scope["path"]), **{name: query.getlist(name) for name in query} | changes)
+    """This page with some parameters changed. A cursor belongs to one list, so it is not kept."""
+    kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "cursor"}
+    return link(quote(request.scope["path"]), **kept | changes)
 
 
 def home_of(collection: str) -> str:

@@ -99,11 +99,19 @@ def test_a_story_shows_who_had_it_first(news):
     members = sorted(news.items(f"~/stories/{story['id']}/articles"), key=lambda article: article["published_at"])
     in_order = list(dict.fromkeys(article["source"] for article in members))
     news.call("PATCH", "~", {"own_sources": [in_order[1]]})
+    stray = "source = '夕凪新報', published_at = published_at - interval '9 days'"
+    news.sql(f"UPDATE articles SET {stray} WHERE id = :id", id=members[-1]["id"])
     page = Visitor(news).page(f"~/stories/{story['id']}")
-    assert [node.text(deep=False).strip() for node in page.css("#outlets tbody th")] == in_order
+    assert [node.text(deep=False).strip() for node in page.css("#outlets tbody th")] == [*in_order, "夕凪新報"]
     assert page.css_first("#outlets .ours th").text(deep=False).strip() == in_order[1]
     assert sum(int(node.text() or 0) for node in page.css("#outlets td.cell")) == len(members)
     assert len(page.css("#articles li")) == len(members)
+
+
+def test_each_part_of_a_score_is_explained_in_japanese(news):
+    story = news.items("~/weeks/latest/stories")[0]
+    parts = Visitor(news, language="ja").page(f"~/stories/{story['id']}").css("#score th")[: len(story["score_parts"])]
+    assert all(not part.text(deep=False).isascii() and part.css_first(".note").text() for part in parts)
 
 
 def test_chosen_topics_are_drawn_with_their_peaks_and_a_peak_leads_to_its_evidence(news):

@@ -1,5 +1,5 @@
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import combinations
 from types import SimpleNamespace
 
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from app.services.desk.coverage import outbreak
 from app.services.desk.language import Language, japanese, preferred_language
 from app.services.desk.rendering import markdown_text, web_address
 from app.web import charts
@@ -66,6 +67,21 @@ def test_only_http_and_https_are_links(url):
 
 def test_a_link_keeps_its_meaning():
     assert web_address("HTTPS://a.example/%E8%A9%B1/題?a=1&b=2#c") == "HTTPS://a.example/%E8%A9%B1/%E9%A1%8C?a=1&b=2#c"
+
+
+@pytest.mark.parametrize(
+    ("hours", "broke_at"),
+    [
+        ([0, 3, *range(50, 80)], 50),  # two strays, two days before
+        ([0, *range(8, 40)], 0),  # a scoop the night before
+        ([0, 50, 51, 52], 0),  # too few to call one a stray
+        ([*range(10), *range(50, 80)], 0),  # a first wave
+        ([5], 5),
+    ],
+)
+def test_a_story_breaks_after_its_strays(hours, broke_at):
+    start = datetime(2024, 1, 1)
+    assert outbreak([start + timedelta(hours=hour) for hour in hours]) == start + timedelta(hours=broke_at)
 
 
 def timeline(values):

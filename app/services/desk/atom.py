@@ -72,23 +72,28 @@ def feed(db: Connection, collection: Collection, language: LanguageCode, own_url
     )
     revised_at = dict(db.execute(revised.where(weeks.c.collection_id == collection.id)).all())
     closed = [week.week for week in list_weeks(db, collection, EVERYTHING).items if week.state == "closed"]
-    entries = [
-        {
-            "id": uuid5(namespace, f"week/{week}").urn,
-            "published": settings.closing_time(week),
-            "updated": revised_at[week],
-            "week": week_stories(db, collection, week, Paging(STORIES)),
-        }
-        for week in closed[:WEEKS]
-    ] + [
-        {
-            "id": uuid5(namespace, f"alarm/{alarm.id}").urn,
-            # An archive's alarms were all detected at its import: they are dated by their own days.
-            "published": min(alarm.detected_at, datetime.combine(alarm.day + timedelta(1), time(), settings.zone)),
-            "updated": alarm.detected_at,
-            "alarm": alarm,
-        }
-        for alarm in fit_to_send(db, collection, list_bursts(db, collection, Paging(ALARMS)).items)
-    ]
+    entries = (
+        [
+            {
+                "id": uuid5(namespace, f"week/{week}").urn,
+                "published": settings.closing_time(week),
+                "updated": max(
+                    revised_at[week], settings.closing_time(week)
+                ),  # a first revision begins while it is open
+                "week": week_stories(db, collection, week, Paging(STORIES)),
+            }
+            for week in closed[:WEEKS]
+        ]
+        + [
+            {
+                "id": uuid5(namespace, f"alarm/{alarm.id}").urn,
+                # An archive's alarms were all detected at its import: they are dated by their own days.
+                "published": min(alarm.detected_at, datetime.combine(alarm.day + timedelta(1), time(), settings.zone)),
+                "updated": alarm.detected_at,
+                "alarm": alarm,
+            }
+            for alarm in fit_to_send(db, collection, list_bursts(db, collection, Paging(ALARMS)).items)
+        ]
+    )
     values = {"name": collection.name, "id": namespace.urn, "created_at": created_at, "entries": entries}
     return render("feed.xml", language, **values, own_url=own_url, pages_url=pages_url)

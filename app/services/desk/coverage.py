@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 from sqlalchemy import Connection, func, select
 
@@ -14,14 +15,14 @@ from app.services.schema import Period
 from app.services.settings import OWN
 
 SAMPLED_DAYS, MOST_CHOICES = 14, 300
+STRAY_SHARE, LULL = 0.1, timedelta(hours=12)
 
 
 @dataclass
 class OutletCoverage:
     name: str
     ours: bool
-    first: Article
-    behind: timedelta
+    first: Article | None
     daily_counts: Counter[date] = field(default_factory=Counter)
 
 
@@ -31,15 +32,24 @@ class SectionChoices:
     outlets: list[str]
 
 
+def outbreak(times: Sequence[datetime]) -> datetime:
+    """When a story broke, from its articles' times in order.
+
+    A story gathers a few like-worded articles from before its event, and they must not pass for the scoop.
+    """
+    early = times[: int(STRAY_SHARE * len(times)) + 1]
+    return max((later for earlier, later in pairwise(early) if later - earlier > LULL), default=times[0])
+
+
 def by_outlet(collection: Collection, members: Sequence[Article]) -> list[OutletCoverage]:
-    """In the order in which they had the story."""
-    settings = collection.settings
-    ours = settings.spellings(OWN)
-    signed = sorted((article for article in members if article.source), key=lambda article: article.published_at)
+    """In the order in which they had the story. One that has only strays comes last, with no first article."""
+    settings, in_order = collection.settings, sorted(members, key=lambda article: article.published_at)
+    ours, start = settings.spellings(OWN), outbreak([article.published_at for article in in_order])
     found: dict[str, OutletCoverage] = {}
-    for article in signed:
-        name, behind = settings.outlet(article.source or ""), article.published_at - signed[0].published_at
-        found.setdefault(name, OutletCoverage(name, name in ours, article, behind)).daily_counts[article.day] += 1
+    for article in sorted(in_order, key=lambda article: article.published_at < start):
+        if article.source:
+            name, first = settings.outlet(article.source), article if article.published_at >= start else None
+            found.setdefault(name, OutletCoverage(name, name in ours, first)).daily_counts[article.day] += 1
     return list(found.values())
 
 

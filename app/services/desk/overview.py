@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
+from typing import Literal
 
 from sqlalchemy import Connection, func, select
 
@@ -21,6 +22,7 @@ from app.services.results.topics import HistoryDay, Topic
 from app.services.schema import ALL_DAYS, FIRST_DAY, LAST_DAY, Period
 from app.services.sections import EVERY_SECTION, Section, count_of, in_section
 
+Measure = Literal["burst", "score"]
 WORDS_A_WEEK, TOPICS_SHOWN = 8, 3
 
 
@@ -64,9 +66,10 @@ def peaks(
     count: int,
     topic_ids: Sequence[int] | None = None,
     section: Section = EVERY_SECTION,
+    measure: Measure = "score",
 ) -> list[Burst]:
     """The strongest flare-ups, each by its strongest day, in order of time."""
-    query = select(*alarms.c["id", "episode_id"]).order_by(alarms.c.score.desc(), alarms.c.id)
+    query = select(*alarms.c["id", "episode_id"]).order_by(alarms.c[measure].desc(), alarms.c.id)
     query = query.where(alarms.c.collection_id == collection.id, period.holds(alarms.c.day))
     if topic_ids is not None:
         query = query.where(among(alarms.c.topic_id, topic_ids))

@@ -1,12 +1,13 @@
 """Topics over time, and one topic with the evidence of a day."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.lists import Days
 from app.services.desk import overview
+from app.services.desk.overview import Measure
 from app.services.paging import EVERYTHING, Paging
 from app.services.results import bursts, topics
 from app.services.results.topics import TopicEdit
@@ -17,7 +18,6 @@ from app.web.pages import back, csv_download, page
 
 router = APIRouter(prefix="/collections/{collection}/topics")
 
-Measure = Literal["burst", "score"]
 DAYS_SHOWN, PEAKS, MOST_CHOSEN, ARTICLES_SHOWN = 91, 8, 6, 200
 
 
@@ -55,7 +55,7 @@ def show_topics(
         chosen=chosen,
         most_chosen=MOST_CHOSEN,
         histories=histories,
-        peaks=overview.peaks(at.db, at.collection, period, PEAKS, ids[:MOST_CHOSEN]),
+        peaks=overview.peaks(at.db, at.collection, period, PEAKS, ids[:MOST_CHOSEN], measure=measure),
         by_burst=by_burst(Paging(5)).items,
         by_count=by_count(Paging(5)).items,
     )
@@ -63,7 +63,13 @@ def show_topics(
 
 @router.get("/{topic_id}")
 def show_topic(
-    at: Reader, request: Request, topic_id: Id, asked: Days, day: Day | None = None, measure: Measure = "burst"
+    at: Reader,
+    request: Request,
+    topic_id: Id,
+    asked: Days,
+    day: Day | None = None,
+    measure: Measure = "burst",
+    cursor: str | None = None,
 ) -> Response:
     period = overview.shown_period(at.db, at.collection, asked, DAYS_SHOWN, day)
     day = day or overview.newest_day(at.db, at.collection, period)
@@ -83,10 +89,10 @@ def show_topic(
         measure=measure,
         topic=topics.get_topic(at.db, at.collection, topic_id, day),
         history=days,
-        peaks=overview.peaks(at.db, at.collection, period, PEAKS, [topic_id]),
+        peaks=overview.peaks(at.db, at.collection, period, PEAKS, [topic_id], measure=measure),
         weeks=overview.words_by_week(at.collection, days),
         alarms=[(alarm, overview.evidence(at.db, at.collection, alarm)) for alarm in alarms],
-        articles=members(Paging(ARTICLES_SHOWN)).items,
+        articles=members(Paging(ARTICLES_SHOWN, cursor)),
     )
 
 
