@@ -36,7 +36,7 @@ def day_results(db: Connection, plan: Plan, model_id: int | None, days: Sequence
         if corpus := stored.load(db, plan.collection.id, Corpus, [day]).get(day):
             result.data_through = _newest(corpus)
             if model:
-                _add_topics(result, plan, model, corpus, baselines.over(plan.baseline(day)))
+                _add_topics(result, plan, model, corpus, baselines.over([*plan.baseline(day), day]))
         yield result
 
 
