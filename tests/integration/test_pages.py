@@ -179,3 +179,14 @@ def test_a_waiting_job_can_be_cancelled_by_whoever_may_start_it(news):
     assert editor.post(cancel).status_code == 403
     admin.post(cancel)
     assert admin.texts("~/admin/jobs", "#jobs .state")[0] == "Cancelled"
+
+
+def test_the_comparison_page_starts_its_job_and_shows_how_it_goes(news):
+    visitor, path = Visitor(news), f"~/weeks/{WEEKS[1]}/comparison"
+    form = visitor.page(path).css_first("#methods form")
+    fields = {field.attributes["name"]: field.attributes["value"] for field in form.css("input")}
+    assert visitor.post(form.attributes["action"], **fields).status_code == 303
+    assert [job["params"] for job in news.items("/v1/jobs", kind="compare")] == [{"from": WEEKS[1], "to": WEEKS[1]}]
+    assert visitor.page(path).css("[data-refresh] progress")
+    news.sql("UPDATE jobs SET state = 'failed', finished_at = now(), error = 'Install it.' WHERE kind = 'compare'")
+    assert visitor.texts(path, "#methods .notice") == ["Install it."]
