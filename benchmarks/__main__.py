@@ -7,7 +7,7 @@ import argparse
 from functools import cache
 from pathlib import Path
 
-from benchmarks import service, topic_models
+from benchmarks import service, stories, topic_models
 from benchmarks.synthetic import Stream
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -16,7 +16,7 @@ parser.add_argument("--headlines", type=Path, help="another corpus for the servi
 parser.add_argument("--full-text", type=Path, help="a corpus with long bodies, if the first has none")
 parser.add_argument("--blei", type=Path, help="the built program of GitHub blei-lab/dtm")
 parser.add_argument("--skip", action="append", default=[], choices=["blei", "gensim", "tomotopy"])
-parser.add_argument("--only", action="append", choices=["models", "year", "scaling", "storing"])
+parser.add_argument("--only", action="append", choices=["models", "stories", "year", "scaling", "storing"])
 parser.add_argument("--share", type=float, default=1, help="shrinks the service's inputs, for a quick look")
 given = parser.parse_args()
 
@@ -28,6 +28,7 @@ def stream() -> Stream:
 
 cases = {
     "models": lambda: topic_models.lines(given.corpus, topic_models.Options(given.blei, tuple(given.skip))),
+    "stories": lambda: stories.lines(given.headlines or given.corpus),
     "year": lambda: service.year(stream(), given.share),
     "scaling": lambda: service.scaling(stream(), given.share),
     "storing": lambda: service.storing(stream(), given.share),

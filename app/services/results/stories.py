@@ -99,6 +99,10 @@ def top_stories(
     weeks = ranked_weeks(db, collection, span, order, section, period)
     entries = [entry for week in weeks.values() for entry in week if entry.rank]
     if thread_id is None:
+        if section.without_source:  # a thread that the outlet covered in any of these weeks is no gap
+            theirs = ranked_weeks(db, collection, span, order, Section(source=section.without_source), period)
+            covered = {entry.thread_id for week in theirs.values() for entry in week}
+            entries = [entry for entry in entries if entry.thread_id not in covered]
         best: dict[int, Entry] = {}
         for entry in sorted(entries, key=lambda entry: -entry.weight(order)):
             best.setdefault(entry.thread_id, entry)
