@@ -147,3 +147,14 @@ def test_the_pruned_search_equals_counting_every_pair(today, before, bottom_rank
     assert [pair.two_tf_ib for pair in ranked.pairs] == pytest.approx(sorted(values.values(), reverse=True)[:20])
     own = [value for pair, value in values.items() if 2 * inside[pair] > both[pair]]
     assert score.two_tf_ib == pytest.approx(max(own, default=0))
+
+
+def test_half_of_a_words_articles_do_not_make_it_a_storys_own():
+    week, ranked = rank([["snow"] * 6 + fillers(10)])
+    assert [score_stories(ranked, week, [range(size)])[0].word for size in (3, 4)] == [None, "snow"]
+
+
+def test_a_storys_pair_is_that_of_its_best_day():
+    week, ranked = rank([["snow road"] * both + fillers(20 - both) for both in (3, 8, 5)])
+    story = [row for row, title in enumerate(week.titles) if title == "snow road"]
+    assert score_stories(ranked, week, [story])[0].two_tf_ib == pytest.approx(100 * 8 / 20)
