@@ -88,6 +88,7 @@ def test_sizes(monkeypatch, limit, data):
         lambda: as_jsonl([ROWS[0] | {"body": "a" * (limits.MAX_BODY_CHARS + 1)}]),
         lambda: as_jsonl([ROWS[0] | {"title": "a" * (limits.MAX_TITLE_CHARS + 1)}]),
         lambda: as_jsonl([ROWS[0] | {"source": "a" * (limits.MAX_LABEL_CHARS + 1)}]),
+        lambda: as_jsonl([ROWS[0] | {"url": "https://news.example/" + "a" * limits.MAX_URL_CHARS}]),
         lambda: as_jsonl([ROWS[0] | {str(number): 0 for number in range(limits.MAX_COLUMNS)}]),
         lambda: as_jsonl([ROWS[0] | {"extra": "a" * limits.MAX_LINE_BYTES}]),
         lambda: '{"a":' * 2000 + "1" + "}" * 2000 + "\n",
