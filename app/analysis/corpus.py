@@ -56,6 +56,13 @@ def count_day(day: int, tokens: Tokens, earlier: Sequence[Passages]) -> Corpus:
     )
 
 
+def repeated_words(tokens: Tokens, earlier: Sequence[Passages]) -> csr_array:
+    """The counts that `count_day` leaves out, by the columns of `tokens`."""
+    left_out = np.repeat(repeated_passages(tokens, earlier), tokens.passage_sizes)
+    rows = np.repeat(tokens.passage_rows, tokens.passage_sizes)[left_out]
+    return _count(rows, tokens.columns[left_out], (len(tokens.keys), len(tokens.words)))
+
+
 def concatenate(corpora: Iterable[Corpus]) -> Corpus:
     """Days, given in ascending order, as one corpus."""
     parts = list(corpora) or [count_day(0, tokenise([], Dictionary()), [])]

@@ -20,6 +20,7 @@ P = TypeVar("P", bound=Page[Any])
 Text = Annotated[str | None, Query(max_length=500, pattern=STORABLE)]
 CSV_REPLY: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
 CHUNK_BYTES = 1 << 20
+CSV_PAGE = 20_000  # large, because a ranked list is ranked again for each page
 # A spreadsheet runs a cell that starts with one of these. Japanese Excel takes the full-width forms too.
 FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠")
 
@@ -38,10 +39,10 @@ class ListRequest:
         return cast(P, csv_response(self._items(fetch), self.name))
 
     def _items(self, fetch: Callable[[Paging], Page[Any]]) -> Iterator[BaseModel]:
-        page = fetch(Paging(self.limit or MAX_LIMIT, self.cursor))
+        page = fetch(Paging(self.limit or CSV_PAGE, self.cursor))
         yield from page.items
         while page.next_cursor and not self.limit:
-            page = fetch(Paging(MAX_LIMIT, page.next_cursor))
+            page = fetch(Paging(CSV_PAGE, page.next_cursor))
             yield from page.items
 
 

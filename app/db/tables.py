@@ -100,6 +100,7 @@ articles = Table(
     Column("source", Text),
     Column("url", Text),
     Column("category", Text),
+    Column("former_days", ARRAY(Date)),  # before corrections: old revisions list the article there
     UniqueConstraint("collection_id", "id"),
     Index("articles_by_time", "collection_id", "day", "published_at"),
 )
@@ -158,7 +159,7 @@ article_words = Table(
     required("key", BigInteger),
     required("digest", BigInteger),
     required("day", Date),
-    required("word_ids", ARRAY(BigInteger)),
+    required("word_ids", ARRAY(BigInteger)),  # a word of repeated text is there as ~id: found, but not counted
     PrimaryKeyConstraint("collection_id", "day", "key"),
     Index("article_words_by_word", "word_ids", postgresql_using="gin"),
 )

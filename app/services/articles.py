@@ -137,7 +137,7 @@ def _matching(
     indexed = select(article_words.c.key).where(
         article_words.c.collection_id == collection.id,
         period.holds(article_words.c.day),
-        article_words.c.word_ids.contains([word_id(word) for found in words.values() for word in found]),
+        *(article_words.c.word_ids.overlap([id_, ~id_]) for found in words.values() for id_ in map(word_id, found)),
     )
     phrases = [term for term in terms if words[term] != [canonical_word(term, collection.dictionary)]]
     rows = db.execute(query.where(articles.c.key.in_(indexed), *map(_contains, phrases))).all()

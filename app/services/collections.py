@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, delete, func, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 
 from app.analysis.words import Dictionary
-from app.db.tables import article_words, articles, collections, days, jobs
+from app.db.tables import article_words, articles, collections, days
 from app.errors import NotFound
 from app.services.paging import Page, Paging
 from app.services.schema import View
@@ -108,8 +108,6 @@ def list_collections(db: Connection, paging: Paging, only: str | None = None) ->
 
 
 def remove(db: Connection, collection: Collection) -> None:
-    change(db, collection.id)
-    db.execute(delete(jobs).where(jobs.c.collection_id == collection.id, jobs.c.parent_id.is_(None)))
     db.execute(delete(collections).where(collections.c.id == collection.id))
     for table in (articles, article_words):
         db.execute(delete(table).where(table.c.collection_id == collection.id))

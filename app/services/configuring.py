@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from pydantic import Field, model_validator
-from sqlalchemy import Connection, Date, cast, func, select, update
+from sqlalchemy import Connection, Date, case, cast, func, select, update
 
 from app.analysis.words import normalise
 from app.db.bulk import new_ids
@@ -48,19 +48,23 @@ def change_settings(
 ) -> CollectionView:
     old = collections.change(db, collection.id).settings
     new = revise(old)
-    moved = new.time_zone != old.time_zone
+    moved = (new.time_zone, new.week_start) != (old.time_zone, old.week_start)
     collection = collections.change(db, collection.id, articles=moved, settings=new.model_dump())
     if moved:
-        _move_to_zone(db, collection)
+        _move_to_calendar(db, collection)
     if new.model_dump(exclude=_NOT_ANALYSED) != old.model_dump(exclude=_NOT_ANALYSED):
         requests.reanalyse(db, collection)
     return collections.describe(db, collection)
 
 
-def _move_to_zone(db: Connection, collection: Collection) -> None:
+def _move_to_calendar(db: Connection, collection: Collection) -> None:
     ours = articles.c.collection_id == collection.id
     local_day = cast(func.timezone(collection.settings.time_zone, articles.c.published_at), Date)
-    db.execute(update(articles).where(ours).values(day=local_day, revision=collection.revision))
+    former = case(
+        (local_day != articles.c.day, func.array_append(articles.c.former_days, articles.c.day)),
+        else_=articles.c.former_days,
+    )
+    db.execute(update(articles).where(ours).values(day=local_day, former_days=former, revision=collection.revision))
     emptied = update(days).where(days.c.collection_id == collection.id)
     db.execute(emptied.values(articles=0, pending=0, revision=collection.revision))
     tally = changes.Tally(db, collection)

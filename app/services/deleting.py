@@ -1,43 +1,45 @@
 """Deleting articles, and taking them out of every stored result at once."""
 
+from collections import defaultdict
 from collections.abc import Collection as Many
 from datetime import date
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
-from app.analysis.words import normalise
 from app.db.bulk import among
-from app.db.tables import alarms, article_words, articles, deleted_articles, stories, topic_days, week_revisions
+from app.db.tables import alarms, article_words, articles, deleted_articles, stories, topic_days
 from app.errors import NotFound
 from app.services import collections
 from app.services.changes import Tally
 from app.services.collections import Collection
+from app.services.forgetting import forget_words
 from app.services.schema import Period
 
 
 def delete_article(db: Connection, collection: Collection, article_id: str) -> None:
     collection = collections.change(db, collection.id, articles=True)
-    named = articles.c.id == article_id
-    article = db.execute(select(articles).where(articles.c.collection_id == collection.id, named)).first()
-    if article is None:
+    if not remove_articles(db, collection, articles.c.id == article_id):
         raise NotFound(f"There is no article {article_id!r}.", code="article_not_found")
-    remove_articles(db, collection, named)
-    _drop_its_own_words(db, collection, article.day, normalise(f"{article.title}\n{article.body}"))
     db.execute(insert(deleted_articles).values(collection_id=collection.id, id=article_id))
 
 
 def remove_articles(db: Connection, collection: Collection, which: ColumnElement[bool]) -> int:
     removal = delete(articles).where(articles.c.collection_id == collection.id, which)
-    removed = db.execute(removal.returning(articles.c.key, articles.c.day, articles.c.revision)).all()
     tally = Tally(db, collection)
-    for article in removed:
+    keys_by_day: defaultdict[date, list[int]] = defaultdict(list)
+    for article in db.execute(removal.returning(*articles.c["key", "day", "former_days", "revision"])):
         tally.remove(article.day, article.revision)
+        for day in (article.day, *(article.former_days or ())):
+            keys_by_day[day].append(article.key)
     tally.save()
-    touched = {article.day for article in removed}
-    gone = among(article_words.c.day, touched) & among(article_words.c.key, (article.key for article in removed))
-    db.execute(delete(article_words).where(article_words.c.collection_id == collection.id, gone))
-    scrub(db, collection, touched)
-    return len(removed)
+    scrub(db, collection, keys_by_day.keys())
+    for week in sorted(set(map(collection.settings.week_of, keys_by_day))):
+        days = Period.week(week)
+        deleted = among(article_words.c.key, (key for day in days for key in keys_by_day.get(day, ())))
+        forget_words(db, collection, week, deleted)
+        ours = article_words.c.collection_id == collection.id
+        db.execute(delete(article_words).where(ours, days.holds(article_words.c.day), deleted))
+    return tally.removed.total()
 
 
 def scrub(db: Connection, collection: Collection, touched: Many[date]) -> None:
@@ -57,14 +59,3 @@ def scrub(db: Connection, collection: Collection, touched: Many[date]) -> None:
         db.execute(update(table).where(ours, table.c.article_keys != kept).values(article_keys=kept))
         if table is not topic_days:
             db.execute(delete(table).where(ours, func.cardinality(table.c.article_keys) == 0))
-
-
-def _drop_its_own_words(db: Connection, collection: Collection, day: date, text: str) -> None:
-    """A week's word list can hold a word that this article alone used. All other results show shared words only."""
-    ours = week_revisions.c.collection_id == collection.id
-    query = select(week_revisions.c.week, week_revisions.c.revision, week_revisions.c.words)
-    for row in db.execute(query.where(ours, week_revisions.c.week == collection.settings.week_of(day))).all():
-        words = [word for word in row.words if word["articles"] > 1 or word["word"] not in text]
-        if len(words) < len(row.words):
-            same = (week_revisions.c.week == row.week) & (week_revisions.c.revision == row.revision)
-            db.execute(update(week_revisions).where(ours, same).values(words=words))

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 
 from app.config import get_settings
 from app.db import locks
+from app.db.outside_tables import feeds as feeds_table
 from app.db.tables import collections as collections_table
-from app.db.tables import days, jobs, models, weeks
+from app.db.tables import days, imports, jobs, models, weeks
 from app.services import collections
 from app.services.collections import Collection
 from app.services.jobs import runner
@@ -22,7 +23,6 @@ from app.services.results.announcing import announce_week
 from app.services.schema import Period
 from app.services.transactions import writing
 
-REST_AFTER_FAILURE = timedelta(minutes=10)
 JOBS_KEPT, ROUTINE_JOBS_KEPT = timedelta(30), timedelta(hours=6)
 
 log = structlog.get_logger()
@@ -33,18 +33,19 @@ def _all_collections(db: Connection, *conditions: ColumnElement[bool]) -> list[C
     return [Collection.of(row) for row in db.execute(query)]
 
 
-# No run is under way, and none has just failed or been cancelled, which would only happen again.
-_at_rest = ~exists().where(
-    jobs.c.collection_id == collections_table.c.id,
-    jobs.c.lane.in_([requests.LIVE_LANE, requests.MAIN_LANE]),
-    unfinished | ((jobs.c.state != "succeeded") & (jobs.c.finished_at > func.now() - REST_AFTER_FAILURE)),
-)
+def _at_rest(*lanes: str) -> ColumnElement[bool]:
+    """No run is under way in these lanes, and none has just failed or been cancelled, which would only happen again."""
+    return ~exists().where(
+        jobs.c.collection_id == collections_table.c.id,
+        jobs.c.lane.in_(lanes),
+        unfinished | ((jobs.c.state != "succeeded") & (jobs.c.finished_at > func.now() - runner.REST_AFTER_FAILURE)),
+    )
 
 
 def resume_updates(db: Connection) -> None:
     """An import queues its own update. This is for articles whose update failed or stood aside."""
     behind = exists().where(days.c.collection_id == collections_table.c.id, days.c.revision > days.c.analysed_revision)
-    for collection in _all_collections(db, behind, _at_rest):
+    for collection in _all_collections(db, behind, _at_rest(requests.LIVE_LANE, requests.MAIN_LANE)):
         requests.update_soon(db, collection.id)
 
 
@@ -66,7 +67,10 @@ def close_weeks(db: Connection) -> None:
 
 
 def retrain_models(db: Connection) -> None:
-    for collection in _all_collections(db, collections_table.c.model_id.is_not(None), _at_rest):
+    """A busy collection always has an update under way, so only one that is taking in an archive is waited for."""
+    pending = select(func.sum(days.c.pending)).where(days.c.collection_id == collections_table.c.id).scalar_subquery()
+    settled = (pending <= requests.ARCHIVE_ARTICLES) & _at_rest(requests.MAIN_LANE)
+    for collection in _all_collections(db, collections_table.c.model_id.is_not(None), settled):
         fitted_at = db.execute(select(models.c.created_at).where(models.c.id == collection.model_id)).scalar_one()
         is_old = datetime.now(UTC) - fitted_at > timedelta(collection.settings.retrain_days)
         unseen = unseen_articles(db, collection)[0] if collection.settings.auto_retrain else 0
@@ -74,10 +78,12 @@ def retrain_models(db: Connection) -> None:
             requests.retrain(db, collection.id)
 
 
-def forget_old_jobs(db: Connection) -> None:
+def forget_old_records(db: Connection) -> None:
     routine = (jobs.c.state == "succeeded") & (jobs.c.priority == Priority.LIVE)
     age = func.now() - jobs.c.finished_at
     db.execute(delete(jobs).where((age > JOBS_KEPT) | (routine & (age > ROUTINE_JOBS_KEPT))))
+    nothing_to_undo = (imports.c.created == 0) & ~exists().where(feeds_table.c.import_id == imports.c.id)
+    db.execute(delete(imports).where(nothing_to_undo, func.now() - imports.c.created_at > JOBS_KEPT))
     if db.scalar(select(func.to_regclass("kombu_message"))):  # the database is the broker
         db.execute(text("DELETE FROM kombu_message WHERE NOT visible"))
 
@@ -91,7 +97,7 @@ DUTIES: dict[Callable[[Connection], None], int] = {
     close_weeks: 10,
     feeds.announce_stale_feeds: 10,
     retrain_models: 30,
-    forget_old_jobs: 60,
+    forget_old_records: 60,
     delivering.expire_deliveries: 60,
 }
 _last_run: dict[Callable[[Connection], None], float] = {}

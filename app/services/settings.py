@@ -28,7 +28,7 @@ _zone_names = cache(available_timezones)
 
 
 def _known_zone(name: str) -> str:
-    if name not in _zone_names():
+    if name not in _zone_names() or name == "localtime":
         raise ValueError(f"{name!r} is not a time zone; use a name such as Asia/Tokyo or UTC")
     return name
 

@@ -24,7 +24,11 @@ _STORED = f"""
         WHERE collection_id = %s AND id = wanted.id LIMIT 1
     ) AS found
 """
-_UPDATE = f"UPDATE articles SET revision = %s, day = %s, {', '.join(f'{name} = %s' for name in FIELDS)} WHERE key = %s"
+_UPDATE = f"""
+    UPDATE articles SET revision = %s, day = %s, former_days = former_days || %s::date[],
+        {", ".join(f"{name} = %s" for name in FIELDS)}
+    WHERE key = %s
+"""
 
 Values = tuple[Any, ...]
 
@@ -93,7 +97,7 @@ def apply(db: Connection, collection: Collection, import_id: int, planned: Plan,
         day = values[0].astimezone(zone).date()
         tally.remove(old_day, old_revision)
         tally.add(day)
-        updates.append((collection.revision, day, *values, key))
+        updates.append((collection.revision, day, [old_day] if old_day != day else None, *values, key))
     with driver(db).cursor() as cursor:
         cursor.executemany(_UPDATE, updates)
     groups.forget(db, rewritten)

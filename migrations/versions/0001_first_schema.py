@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=True),
         sa.Column("url", sa.Text(), nullable=True),
         sa.Column("category", sa.Text(), nullable=True),
+        sa.Column("former_days", postgresql.ARRAY(sa.Date()), nullable=True),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("collection_id", "id"),
     )

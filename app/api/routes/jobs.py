@@ -41,5 +41,5 @@ def get_job(at: ServerReader, job_id: Id) -> Job:
 
 @router.delete("/jobs/{job_id}")
 def cancel_job(at: ServerWriter, job_id: Id) -> Job:
-    """Stop the job. None of its results are published."""
+    """Stop the job. Nothing of it is published, but for the weeks that a `compare` job has finished."""
     return requests.cancel(at.db, at.caller, job_id)

@@ -21,6 +21,7 @@ from app.services.jobs import bell, queue
 from app.services.jobs.attempt import Attempt, FanOut, Handler, Superseded
 
 MAX_ATTEMPTS = 4
+REST_AFTER_FAILURE = timedelta(minutes=10)
 
 log = structlog.get_logger()
 
@@ -154,7 +155,12 @@ def _record_failure(attempt: Attempt, error: Exception) -> None:
     retry_at = func.now() + timedelta(seconds=2 ** (attempt.attempts - 1))
     attempt.save(notes=jobs.c.notes, error=cause, not_before=retry_at)
     final = isinstance(error, WadaiError) or attempt.attempts >= MAX_ATTEMPTS
-    if final and queue.finish(db, attempt.run_id, "failed", cause):
+    # While a fault lasts, each upload's update fails in the same way. One event says so.
+    told = (jobs.c.collection_id == attempt.collection_id) & (jobs.c.state == "failed") & (jobs.c.error == cause)
+    is_news = not db.scalar(
+        select(exists().where(told, jobs.c.kind == "update", jobs.c.finished_at > func.now() - REST_AFTER_FAILURE))
+    )
+    if final and queue.finish(db, attempt.run_id, "failed", cause) and is_news:
         job = queue.get_job(db, attempt.run_id)
         events.emit(db, attempt.collection_id, "job.failed", job.model_dump(mode="json"))
 

@@ -5,11 +5,14 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sqlalchemy import Connection, Row, delete, select
 
 from app.analysis.bursts import summarise
-from app.analysis.corpus import REPEAT_DAYS, Corpus, count_day, totals
+from app.analysis.corpus import REPEAT_DAYS, count_day, repeated_words, totals
 from app.analysis.packing import pack
 from app.analysis.tokens import Passages, Tokens
 from app.db.bulk import among, copy_rows, upsert
@@ -66,28 +69,34 @@ def count(db: Connection, collection: Collection, day: date) -> None:
     if basis == states[day].basis:
         return
     row: dict[str, Any] = {"articles": 0, "corpus": None, "totals": None, "summary": None}
-    corpus = None
+    words: dict[int, NDArray[np.int64]] = {}
     if tokens := stored.load(db, collection.id, Tokens, [day]).get(day):
-        earlier = stored.load(db, collection.id, Passages, Period.before(day, REPEAT_DAYS))
-        corpus = count_day(day.toordinal(), tokens, list(earlier.values()))
+        earlier = list(stored.load(db, collection.id, Passages, Period.before(day, REPEAT_DAYS)).values())
+        corpus = count_day(day.toordinal(), tokens, earlier)
+        counted, repeated = (
+            _rows(corpus.counts, corpus.word_ids),
+            _rows(repeated_words(tokens, earlier), ~tokens.word_ids),
+        )
+        words = dict(zip(corpus.keys.tolist(), map(np.concatenate, zip(counted, repeated, strict=True)), strict=True))
         corpus = replace(corpus, sources=[collection.settings.outlet(source) for source in corpus.sources])
         row = {"articles": len(corpus), "corpus": pack(corpus), "totals": pack(totals(corpus))}
         row["summary"] = pack(summarise(corpus))
     row |= {"revision": states[day].revision, "basis": basis, "digest": xxhash.xxh3_64_hexdigest(row["corpus"] or b"")}
     upsert(db, day_counts, [row | {"collection_id": collection.id, "day": day}])
-    _index(db, collection, day, corpus)
+    _index(db, collection, day, words)
 
 
-def _index(db: Connection, collection: Collection, day: date, corpus: Corpus | None) -> None:
+def _rows(counts: csr_array, word_ids: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    ids = word_ids[counts.indices]
+    return [ids[start:end] for start, end in pairwise(counts.indptr.tolist())]
+
+
+def _index(db: Connection, collection: Collection, day: date, words: dict[int, NDArray[np.int64]]) -> None:
     """Write only the articles whose words have changed."""
-    wanted = {}
-    if corpus:
-        ids = corpus.word_ids[corpus.counts.indices]
-        for key, (start, end) in zip(corpus.keys.tolist(), pairwise(corpus.counts.indptr.tolist()), strict=True):
-            wanted[key, xxhash.xxh3_64_intdigest(ids[start:end].data) >> 1] = ids[start:end]
+    wanted = {(key, xxhash.xxh3_64_intdigest(ids.data) >> 1): ids for key, ids in words.items()}
     that_day = (article_words.c.collection_id == collection.id) & (article_words.c.day == day)
     present = {(key, mark) for key, mark in db.execute(select(*article_words.c["key", "digest"]).where(that_day))}
     if outdated := present - wanted.keys():
         db.execute(delete(article_words).where(that_day, among(article_words.c.key, (key for key, _ in outdated))))
-    new = ((collection.id, day, *entry, words.tolist()) for entry, words in wanted.items() if entry not in present)
+    new = ((collection.id, day, *entry, ids.tolist()) for entry, ids in wanted.items() if entry not in present)
     copy_rows(db, article_words, ("collection_id", "day", "key", "digest", "word_ids"), new)

@@ -89,7 +89,7 @@ def fit_model(db: Connection, collection: Collection, period: Period, progress: 
     used = {"topics": model.topic_count, "alpha": model.alpha, "chain_variance": model.chain_variance}
     new_model = insert(models).values(
         collection_id=collection.id,
-        revision=max(plan.counts[day].revision for day in days),
+        revision=max(count.revision for count in plan.counts.values()),
         basis=_basis(collection),
         parameters=asdict(_options(collection)) | used | {"vocabulary": len(model.words), "rounds": fitted.rounds},
         topics=_described_topics(db, collection, overall(model)),

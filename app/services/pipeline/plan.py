@@ -89,7 +89,7 @@ class Plan:
         return [
             week
             for week in self.days_by_week
-            if redo is not Redo.NONE and any(day in period for day in Period.week(week))
+            if any(day in period for day in Period.week(week))
             if redo is Redo.ALL
             or week not in told
             or told[week].analysed_revision < self.week_revision(week)

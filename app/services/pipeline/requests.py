@@ -7,6 +7,7 @@ from pydantic import Field
 from sqlalchemy import Connection, delete, exists, select
 
 from app.db.tables import days, jobs
+from app.errors import Invalid
 from app.services.collections import Collection
 from app.services.jobs import queue
 from app.services.jobs.queue import Job, Priority
@@ -17,6 +18,7 @@ from app.services.schema import Day, Input, Period
 LIVE_LANE, MAIN_LANE = "live", "main"
 COMPARE_LANE = "compare"  # it takes minutes, and changes none of wadai's own results
 QUIET_TIME = timedelta(seconds=2)  # the uploads of one archive share one update
+ARCHIVE_ARTICLES = 2000  # more new articles than this are an import, not the live stream
 
 
 class JobRequest(Input):
@@ -38,6 +40,8 @@ def cancel(db: Connection, caller: Caller, job_id: int) -> Job:
 
 def start(db: Connection, collection: Collection, request: JobRequest) -> Job:
     Period.between(request.first, request.last)
+    if not request.activate and request.kind != "train":
+        raise Invalid("Only `train` takes `activate`.", field="activate")
     params = request.model_dump(mode="json", by_alias=True, exclude={"kind"}, exclude_defaults=True)
     ours = queue.unfinished & (jobs.c.collection_id == collection.id)
     if request.kind in ("analyze", "train") and not params:

@@ -16,12 +16,12 @@ from app.services.jobs.queue import unfinished
 from app.services.models import UNSEEN_SHARE, prune
 from app.services.pipeline import computing, counting, fitting, publishing, staging, tokenising
 from app.services.pipeline.plan import Plan, Redo
+from app.services.pipeline.requests import ARCHIVE_ARTICLES
 from app.services.schema import ALL_DAYS, Period
 from app.services.transactions import reading
 
 BATCH_ARTICLES = 4000  # enough to outweigh a job's overhead, and few enough that a live update soon finds a free worker
 DAY_OVERHEAD = 40  # what a day costs apart from its articles, in articles
-ARCHIVE_ARTICLES = 2000  # more new articles than this are an import, not the live stream
 RETRAIN_WINDOW = timedelta(365)
 
 
@@ -43,7 +43,7 @@ RECIPES = {
     "analyze": Recipe(Redo.OUTDATED, Redo.OUTDATED, "if_outdated"),
     "activate": Recipe(Redo.OUTDATED, Redo.OUTDATED, "never"),
     "train": Recipe(Redo.ALL, Redo.ALL, "always"),
-    "bursts": Recipe(Redo.ALL, Redo.NONE, "if_missing"),
+    "bursts": Recipe(Redo.ALL, Redo.CHANGED, "if_missing"),
     "rank": Recipe(Redo.NONE, Redo.ALL, "never"),
 }
 
@@ -135,6 +135,8 @@ class Run:
 
     def _needs_fit(self) -> bool:
         fit = self.recipe.fit
+        if self.attempt.kind == "retrain":  # an admin may have rolled back since it was queued
+            return self.collection.settings.auto_retrain
         if fit in ("never", "always") or self.collection.model_id is None:
             return fit != "never"
         if fit == "if_swamped" and self.collection.settings.auto_retrain:
