@@ -97,6 +97,15 @@ def test_two_events_that_share_a_word_stay_apart():
     assert sorted(about(week, stories, "パンダ").rows) == rows_with(week, "パンダ")
 
 
+@pytest.mark.parametrize("bridges", [1, 3])
+def test_articles_on_two_events_do_not_make_them_one_story(bridges):
+    events = event(FIRE, 12, angles=ANGLES[:6]) + event(ROBBERY, 12, angles=ANGLES[6:])
+    week, stories = stories_of(events + event("青葉市の爆発と若草町の盗難、警察が会見", bridges))
+    both = set(rows_with(week, "会見"))
+    found = [sorted(set(story.rows) - both) for story in stories[:2]]
+    assert sorted(found) == sorted([rows_with(week, FIRE), rows_with(week, ROBBERY)])
+
+
 def test_many_outlets_outrank_one_that_repeats_itself():
     week, stories = stories_of(event(FIRE, 6) + event(ROBBERY, 10, outlets=OUTLETS[:1]))
     assert about(week, stories, FIRE).score > about(week, stories, ROBBERY).score

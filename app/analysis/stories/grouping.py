@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.analysis import vocabulary
-from app.analysis.morphemes import Ints
+from app.analysis.morphemes import Flags, Ints
 from app.analysis.stories.matrices import (
     Floats,
     entry_rows,
@@ -27,6 +27,8 @@ _BELONGS = 0.24  # the cosine between an article and its group's centre
 _ONE_WORD = 0.9  # one word's share of a similarity
 _FORMED = 6  # articles
 _PASSES = 2
+_TWO_EVENTS = 0.17  # the cosine between the centres of a group's halves
+_HALVING_STEPS = 30
 
 
 def group(vectors: csr_array) -> Ints:
@@ -40,12 +42,46 @@ def group(vectors: csr_array) -> Ints:
     for _ in range(_PASSES):
         groups = _merge(groups, _centres(groups, vectors, _FLATTEN), _SAME_EVENT)
 
-    # Early merges were made on one headline's wording. Each article now goes where the leading words fit it best.
-    for _ in range(_PASSES):
-        nearest, similarity = _nearest(vectors, _centres(groups, vectors))
-        alone = len(groups) + np.arange(len(groups))
-        groups = _renumber(np.where(similarity >= _BELONGS, nearest, alone))
-    return groups
+    # Early merges were made on one headline's wording, and a few articles on two events may have joined them.
+    return _reassign(_split(_reassign(groups, vectors), vectors), vectors)
+
+
+def _reassign(groups: Ints, vectors: csr_array) -> Ints:
+    """Each article goes where the leading words fit it best."""
+    nearest, similarity = _nearest(vectors, _centres(groups, vectors))
+    alone = len(groups) + np.arange(len(groups))
+    return _renumber(np.where(similarity >= _BELONGS, nearest, alone))
+
+
+def _split(groups: Ints, vectors: csr_array) -> Ints:
+    """Part the groups whose halves could each stand alone and have different leading words."""
+    sizes = np.bincount(groups)
+    rows = np.flatnonzero(sizes[groups] >= 2 * _FORMED)
+    if not len(rows):
+        return groups
+    large, articles = _renumber(groups[rows]), vectors[rows]
+    second = _second_half(large, articles)
+    halves = membership(2 * large + second, 2 * int(large.max()) + 2)
+    centres = unit_rows(halves @ articles)
+    unlike = (centres[::2] * centres[1::2]).sum(axis=1) < _TWO_EVENTS
+    formed = halves.sum(axis=1).reshape(-1, 2).min(axis=1) >= _FORMED
+    parted = groups.copy()
+    parted[rows[second & (unlike & formed)[large]]] += len(sizes)
+    return _renumber(parted)
+
+
+def _second_half(groups: Ints, vectors: csr_array) -> Flags:
+    """One side of each group's weakest cut: spectral bisection by power iteration, for all groups at once."""
+    # With columns of its own for each group, nothing passes from one group to another.
+    cells = groups[entry_rows(vectors)].astype(np.int64) * vectors.shape[1] + vectors.indices
+    words = csr_array((vectors.data.astype(float), np.unique(cells, return_inverse=True)[1], vectors.indptr))
+    holders = words.T
+    degrees = words @ words.sum(axis=0)
+    sides = np.random.default_rng(0).standard_normal(len(groups))
+    for _ in range(_HALVING_STEPS):
+        sides = words @ (holders @ sides) / degrees
+        sides -= (np.bincount(groups, sides * degrees) / np.bincount(groups, degrees))[groups]
+    return sides > 0
 
 
 def _centres(groups: Ints, vectors: csr_array, power: float = 1) -> csr_array:
