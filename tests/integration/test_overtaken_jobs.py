@@ -61,10 +61,11 @@ def test_a_slow_run_leaves_what_a_live_update_told_meanwhile(news, before_publis
 
 def test_a_run_does_not_bring_back_an_article_that_was_deleted_meanwhile(news, before_publishing):
     story = news.items("~/stories")[0]
-    path = f"~/stories/{story['id']}"
-    count = news.get(path)["article_count"]
+    [(key,)] = news.sql("SELECT key FROM articles WHERE id = :id", id=story["headline"]["id"])
+    listing = "SELECT 1 FROM stories WHERE :key = ANY(article_keys)"
+    assert news.sql(listing, key=key)
     before_publishing(lambda: news.call("DELETE", f"~/articles/{story['headline']['id']}"))
     job = news.call("POST", "~/jobs", {"kind": "rank"})
     news.step()
     assert news.get(f"/v1/jobs/{job['id']}")["state"] == "succeeded"
-    assert news.get(path)["article_count"] == count - 1
+    assert not news.sql(listing, key=key)

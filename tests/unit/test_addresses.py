@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.services.outside.addresses import is_permitted, web_url
+from app.errors import Invalid
+from app.services.outside.addresses import is_permitted, permitted_among, web_url
+from tests.support.service import use_settings
 
 NOT_PUBLIC = """0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24
 192.168.0.0/16 198.18.0.0/15 224.0.0.0/4 240.0.0.0/4 168.63.129.16/32 ::/96 fc00::/7 fe80::/10 fec0::/10 ff00::/8
@@ -48,3 +50,11 @@ def test_a_url_is_refused_or_kept_in_a_form_that_stays_put(start, rest):
         return
     assert url.isascii()
     assert web_url(url) == url
+
+
+def test_of_a_hosts_addresses_only_the_public_ones_are_kept():
+    private, public = ip_address("10.0.0.1"), ip_address("11.0.0.1")
+    with use_settings(database_url="postgresql:///unused"):
+        assert permitted_among("news.example", [private, public]) == [public]
+        with pytest.raises(Invalid, match="not a public address"):
+            permitted_among("news.example", [private])

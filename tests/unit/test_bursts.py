@@ -216,3 +216,8 @@ def test_any_days_give_finite_figures_and_alarms_with_evidence(today, earlier, b
     assert len(result.burst) == len(result.score) == TOPICS
     assert all(type(value) is float and math.isfinite(value) for value in result.burst + result.score)
     assert all(alarm.rows and alarm.words for alarm in result.alarms)
+
+
+def test_bz_takes_s_from_the_options():
+    absent = 100 * math.log((1 - 3 * 0.015) / (1 - 0.015))
+    assert paper_bursts(QUAKE_DAY, [0] * 100, s=3).burst[1] == pytest.approx(0.6 * absent)
