@@ -98,7 +98,7 @@ def fit_stable(counts: ArrayLike) -> StableFit | None:
 def _interval_edges(largest: int) -> Floats:
     steps = math.ceil(math.log(largest / SINGLE_COUNTS, INTERVAL_GROWTH))
     wide = np.round(SINGLE_COUNTS * INTERVAL_GROWTH ** np.arange(1, steps + 1))
-    return np.concatenate([np.arange(1, SINGLE_COUNTS + 1), wide]) + 0.5
+    return np.concatenate([np.arange(1.5, SINGLE_COUNTS + 1), wide + 0.5], dtype=np.float64)
 
 
 def _cost(parameters: Floats, edges: Floats, observed: Floats) -> tuple[float, Floats]:

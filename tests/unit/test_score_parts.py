@@ -54,3 +54,7 @@ def test_each_part():
 def test_a_collections_only_outlet_is_not_discounted():
     parts = parts_of("aaaaaaaa")
     assert (parts["independence"], parts["breadth"]) == pytest.approx((1, 1), rel=1e-5)
+
+
+def test_the_parts_do_not_depend_on_the_weeks_other_stories():
+    assert parts_of("aaababbb", stories=1) == pytest.approx(parts_of("aaababbb"))

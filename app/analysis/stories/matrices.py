@@ -16,7 +16,8 @@ def entry_rows(matrix: csr_array) -> Ints:
 
 
 def with_values(matrix: csr_array, values: NDArray[Any]) -> csr_array:
-    return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+    # A copy: scipy sorts indices in place, which would scramble another matrix that shared them.
+    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape, dtype=np.float32, copy=True)
 
 
 def ones(matrix: csr_array) -> csr_array:
