@@ -1,5 +1,6 @@
 import gzip
 import json
+from datetime import date, timedelta
 from urllib.parse import quote
 
 import pytest
@@ -111,6 +112,23 @@ def test_search_finds_words_and_phrases_in_any_width_before_and_after_analysis(s
                 query
             )
         service.work()
+
+
+def test_a_phrase_is_found_however_its_kana_are_written(service):
+    titles = ["ガスが漏れて避難", "ｶﾞｽが漏れて避難", "カ\u3099スか\u3099漏れて避難", "ガスは漏れず"]
+    service.add({"id": str(n), "published_at": f"2024-02-0{n + 1}", "title": title} for n, title in enumerate(titles))
+    service.work()
+    for query in (*titles[:3], "が漏れて"):
+        assert [article["id"] for article in service.items("~/articles", q=query)] == ["2", "1", "0"], query
+
+
+def test_search_pages_through_years_of_sparse_matches(service):
+    ages = [0, 1, 3, 4, 5, 27, 28, 29, 171, 172, 173, 2000]
+    newest = date(2024, 2, 1)
+    service.add({"id": str(age), "published_at": str(newest - timedelta(age)), "title": "農業の話題"} for age in ages)
+    service.work()
+    for limit in (1, 5, 100):
+        assert [int(article["id"]) for article in service.items("~/articles", q="農業", limit=limit)] == ages
 
 
 def test_search_narrows_by_day_outlet_and_category(news):

@@ -6,6 +6,7 @@ from app.services import articles, deleting
 from app.services.articles import Article
 from app.services.paging import Page
 from app.services.schema import ArticleId
+from app.services.search import search
 
 router = APIRouter(prefix="/collections/{collection}/articles", tags=["articles"])
 
@@ -13,7 +14,7 @@ router = APIRouter(prefix="/collections/{collection}/articles", tags=["articles"
 @router.get("", responses=CSV_REPLY)
 def search_articles(at: Reader, listing: Listing, period: Days, section: InSection, q: Text = None) -> Page[Article]:
     """Newest first. Every space-separated word or phrase of `q` must occur."""
-    return listing.reply(lambda paging: articles.search(at.db, at.collection, paging, q, period, section))
+    return listing.reply(lambda paging: search(at.db, at.collection, paging, q, period, section))
 
 
 @router.get("/{article_id:path}")

@@ -5,10 +5,10 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from app.api.lists import Days, Text
-from app.services import articles
 from app.services.desk import overview
 from app.services.paging import EVERYTHING, Paging
 from app.services.results import weeks, words
+from app.services.search import search
 from app.web.access import Reader
 from app.web.pages import csv_download, page
 
@@ -24,7 +24,7 @@ def show_word(at: Reader, request: Request, asked: Days, q: Text = None, cursor:
         return page(request, "word.html", q=q, week=week)
     period = overview.shown_period(at.db, at.collection, asked, DAYS_SHOWN)
     history = partial(words.word_history, at.db, at.collection, q, period=period)
-    found = partial(articles.search, at.db, at.collection, text=q, period=asked)
+    found = partial(search, at.db, at.collection, text=q, period=asked)
     return csv_download(request, history=history, articles=found) or page(
         request, "word.html", q=q, history=history(EVERYTHING), found=found(Paging(ARTICLES_SHOWN, cursor))
     )
