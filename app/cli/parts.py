@@ -1,6 +1,8 @@
 """The API, the worker and the scheduler, each run in this process until it is told to stop."""
 
 import errno
+import gc
+import os
 import socket
 import warnings
 from importlib import import_module
@@ -11,6 +13,7 @@ from app.errors import Unavailable
 from app.logs import configure_logs
 
 BACKLOG = 2048
+WORKER_NICENESS = 10  # on a machine that they share, readers come before training
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -33,6 +36,8 @@ def prepare() -> None:
     _ = get_settings().sqlalchemy_url  # raises if no database is named
     use_one_blas_thread()
     configure_logs()
+    # Batches make many objects and few cycles. At the default of 700, collecting stalls an import or a long reply.
+    gc.set_threshold(50_000)
 
 
 def run_api(listener: socket.socket) -> None:
@@ -52,6 +57,7 @@ def run_api(listener: socket.socket) -> None:
 
 
 def run_worker() -> None:
+    os.nice(WORKER_NICENESS)
     # A pool that the broker can steer is of no use here: jobs are cancelled and retried through their rows.
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     _run_celery("worker", "--pool=prefork", f"--concurrency={get_settings().worker_processes}", *alone)

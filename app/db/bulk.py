@@ -1,12 +1,13 @@
 """Moving many rows, or large ones, in PostgreSQL's binary format."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, cast
 
 import psycopg
 from psycopg import sql
 from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Select, Table, any_, func, literal, select, update
-from sqlalchemy.dialects.postgresql import ARRAY, insert
+from sqlalchemy.dialects.postgresql import ARRAY, Insert, insert
 
 from app.db.tables import result_ids
 
@@ -55,9 +56,14 @@ def new_ids(db: Connection, count: int) -> list[int]:
 def upsert(db: Connection, table: Table, records: Sequence[dict[str, Any]]) -> None:
     """Insert the records. Where the primary key exists, replace the columns that they name."""
     if records:
-        statement = insert(table)
-        replaced = {name: statement.excluded[name] for name in records[0] if name not in table.primary_key.columns}
-        db.execute(statement.on_conflict_do_update(constraint=table.primary_key, set_=replaced), records)
+        db.execute(_upsert_statement(table, tuple(records[0])), records)
+
+
+@cache
+def _upsert_statement(table: Table, columns: tuple[str, ...]) -> Insert:
+    statement = insert(table)
+    replaced = {name: statement.excluded[name] for name in columns if name not in table.primary_key.columns}
+    return statement.on_conflict_do_update(constraint=table.primary_key, set_=replaced)
 
 
 def set_column(db: Connection, column: Column[Any], by_id: Mapping[int, Any], where: ColumnElement[bool]) -> None:

@@ -58,7 +58,7 @@ def run_next(handlers: Mapping[str, Handler]) -> bool:
 
 
 def sweep(db: Connection) -> None:
-    """Cut off workers whose heartbeat is overdue, and ring for the jobs that no one holds."""
+    """Cut off workers whose heartbeat is overdue, and ring if a job waits that no one holds."""
     holders = {row.job_id: row.pid for row in db.execute(_HOLDERS)}
     last_heard = func.coalesce(jobs.c.heartbeat_at, jobs.c.not_before)
     overdue = last_heard < func.now() - timedelta(seconds=get_settings().job_timeout_seconds)
@@ -66,7 +66,9 @@ def sweep(db: Connection) -> None:
         # Ending the connection frees all its locks, and leaves the worker no way to commit if it wakes.
         log.warning("job_overdue", job=job_id)
         db.execute(select(func.pg_terminate_backend(holders.pop(job_id))))
-    bell.owe(db, db.execute(select(func.count()).where(_ready, jobs.c.id.not_in(holders))).scalar_one())
+    # Once, as the next tick rings again: while all workers are busy, a ring for each job would flood the broker.
+    if db.scalar(select(exists().where(_ready, jobs.c.id.not_in(holders)))):
+        bell.owe(db)
 
 
 def _claim(db: Connection) -> Attempt | None:
