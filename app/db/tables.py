@@ -101,7 +101,8 @@ articles = Table(
     Column("url", Text),
     Column("category", Text),
     Column("former_days", ARRAY(Date)),  # before corrections: old revisions list the article there
-    UniqueConstraint("collection_id", "id"),
+    # Led by the id: the planner takes a new collection for empty, and cannot choose between indexes that lead with it.
+    UniqueConstraint("id", "collection_id"),
     Index("articles_by_time", "collection_id", "day", "published_at"),
 )
 

@@ -17,12 +17,11 @@ from app.services.comparison import groups
 
 FIELDS = ("published_at", "title", "body", "source", "url", "category")
 _BLANK = (None, "", "", None, None, None)
-# One index probe for each id. Left to choose, the planner scans the table while its statistics lag a bulk load.
+# One index probe for each id. OFFSET keeps the planner from scanning the collection while its statistics lag a load.
 _STORED = f"""
-    SELECT found.* FROM unnest(%b::text[]) AS wanted(id), LATERAL (
-        SELECT id, key, day, revision, {", ".join(FIELDS)} FROM articles
-        WHERE collection_id = %s AND id = wanted.id LIMIT 1
-    ) AS found
+    SELECT found.id, key, day, revision, {", ".join(FIELDS)}
+    FROM unnest(%b::text[]) AS wanted(id), LATERAL (SELECT * FROM articles WHERE id = wanted.id OFFSET 0) AS found
+    WHERE collection_id = %s
 """
 _UPDATE = f"""
     UPDATE articles SET revision = %s, day = %s, former_days = former_days || %s::date[],
@@ -46,7 +45,7 @@ class Plan:
 
 def plan(db: Connection, collection_id: int, batch: Sequence[Article], restore_deleted: bool) -> Plan:
     ids = [article.id for article in batch]
-    rows = driver(db).execute(_STORED, (ids, collection_id), binary=True).fetchall()
+    rows = driver(db).execute(_STORED, (ids, collection_id), binary=True, prepare=False).fetchall()
     result = Plan(stored={row[0]: row for row in rows})
     suppressed = set() if restore_deleted else _deleted_among(db, collection_id, ids)
     current = {row[0]: row[4:] for row in rows}

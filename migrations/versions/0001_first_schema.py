@@ -47,7 +47,7 @@ def upgrade() -> None:
         sa.Column("category", sa.Text(), nullable=True),
         sa.Column("former_days", postgresql.ARRAY(sa.Date()), nullable=True),
         sa.PrimaryKeyConstraint("key"),
-        sa.UniqueConstraint("collection_id", "id"),
+        sa.UniqueConstraint("id", "collection_id"),
     )
     op.create_index("articles_by_time", "articles", ["collection_id", "day", "published_at"], unique=False)
     op.create_table(

@@ -4,9 +4,12 @@ from datetime import date, timedelta
 from urllib.parse import quote
 
 import pytest
+from sqlalchemy import text
 
 from app.api import middleware
-from app.services import importing
+from app.ingest.types import Article
+from app.services import collections, importing, storing
+from app.services.transactions import reading
 from tests.support.service import WEEKS
 
 BRIDGE = {
@@ -209,3 +212,18 @@ def test_a_body_past_the_limit_is_refused_by_name(service, monkeypatch, chunked)
         reply = service.request(method, path, content=iter([body]) if chunked else body)
         assert (reply.status_code, reply.json()["code"]) == (413, "too_large")
         assert limit in reply.json()["detail"]
+
+
+def test_a_collection_that_the_planner_takes_for_empty_is_not_scanned_for_each_id(service):
+    def numbered(count):
+        return [BRIDGE | {"id": f"https://news.example/{n:060}"} for n in range(count)]
+
+    service.add(numbered(20_000))
+    service.sql("ALTER TABLE articles SET (autovacuum_enabled = false); ANALYZE articles")
+    service.add(numbered(300), "second")
+    rows_read = text("SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ^@ 'articles'")
+    batch = [Article(0, article["id"], *[None] * 6) for article in numbered(300)]
+    with reading() as db:
+        before = db.scalar(rows_read)
+        assert storing.plan(db, collections.find(db, "second").id, batch, False).counts == {"unchanged": 300}
+        assert 300 <= db.scalar(rows_read) - before <= 3 * 300
