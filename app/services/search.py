@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from pydantic import AwareDatetime, TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal_column, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, any_, func, literal_column, select, tuple_
 
 from app.analysis.words import canonical_word, normalise, query_words, word_id
 from app.db.bulk import among
@@ -36,22 +36,22 @@ def search(
     section: Section = EVERY_SECTION,
 ) -> Page[Article]:
     """Newest first. Every space-separated term of `text` must occur, in any width or case."""
-    query = select(articles).where(articles.c.collection_id == collection.id, period.holds(articles.c.day))
-    query = query.where(*in_section(collection.settings, section))
+    query = select(articles).where(period.holds(articles.c.day), *in_section(collection.settings, section))
     if position := paging.position(_POSITION):
         query = query.where(tuple_(*_TIME_ORDER) < position)
         period = Period(min(period.first, position[0]), min(period.last, position[0]))
     wanted = paging.limit + 1
     query = query.order_by(*(column.desc() for column in _TIME_ORDER)).limit(wanted)
+    ours = query.where(articles.c.collection_id == collection.id)
 
     words = {term: query_words(term, collection.dictionary) for term in (text or "").split()}
     rows: Rows
     if any(words.values()):
         # Articles that the index does not have yet are read through.
-        found = [*_indexed(db, collection, query, words, period, wanted), *_unindexed(db, collection, query, [*words])]
+        found = [*_indexed(db, collection, query, words, period, wanted), *_unindexed(db, collection, ours, [*words])]
         rows = sorted({row.key: row for row in found}.values(), key=_position, reverse=True)
     else:
-        rows = db.execute(query.where(*map(_contains, words))).all()
+        rows = db.execute(ours.where(*map(_contains, words))).all()
     page = rows[: paging.limit]
     cursor = write_cursor(_position(page[-1])) if len(rows) > len(page) else None
     return Page(items=[to_article(collection, row) for row in page], next_cursor=cursor)
@@ -81,8 +81,9 @@ def _indexed(
     query = query.where(*map(_contains, phrases))
     rows: list[Row[*tuple[Any, ...]]] = []
     for window in _windows(db, collection, period):
-        in_window = holders.where(window.holds(article_words.c.day))
-        rows += db.execute(query.where(articles.c.key.in_(in_window), window.holds(articles.c.day)))
+        # An array and not a join, which is planned as a quadratic loop while the statistics lag a load.
+        keys = func.array(holders.where(window.holds(article_words.c.day)).scalar_subquery())
+        rows += db.execute(query.where(articles.c.key == any_(keys), window.holds(articles.c.day)))
         if len(rows) >= wanted:
             break
     return rows
