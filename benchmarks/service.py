@@ -10,10 +10,11 @@ import fugashi
 import psycopg
 
 from benchmarks.measuring import analyse, as_uploads, fresh_server, p95, timed, upload
-from benchmarks.synthetic import Stream
+from benchmarks.synthetic import Article, Stream
 from tests.support.server import Server, wadai
 
 YEAR_ARTICLES = 158_000
+STORING_ROUNDS = 5
 NEWS = "/v1/collections/news"
 
 
@@ -113,24 +114,30 @@ def scaling(stream: Stream, share: float) -> Iterator[str]:
 
 
 def storing(stream: Stream, share: float) -> Iterator[str]:
-    """COPY gets rows that are ready in its own format, and a table with the same columns and indexes."""
+    """The median of some rounds, as each is short."""
     for name, count, with_bodies in (("headlines", 100_000, False), ("full articles", 30_000, True)):
         articles = list(stream.articles(int(count * share), 100, with_bodies))
-        uploads = as_uploads(articles)
-        fields = ("id", "published_at", "title", "body", "source", "category")
-        escapes = str.maketrans({"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"})
-        rows = "".join(
-            "\t".join(["1", "1", "1", article["published_at"][:10], *(article[f].translate(escapes) for f in fields)])
-            + "\n"
-            for article in articles
-        ).encode()
-        with fresh_server() as server, psycopg.connect(server.database_url, autocommit=True) as db:
-            _warm_up(server, stream)
-            db.execute("CREATE TABLE bare (LIKE articles INCLUDING ALL)")
-            began = perf_counter()
-            columns = ", ".join(("collection_id", "import_id", "revision", "day", *fields))
-            with db.cursor().copy(f"COPY bare ({columns}) FROM STDIN") as copy:
-                copy.write(rows)
-            bare = perf_counter() - began
-            ours = timed(partial(upload, server, "news", uploads))
+        rounds = sorted((_store(stream, articles) for _ in range(STORING_ROUNDS)), key=lambda pair: pair[0] / pair[1])
+        ours, bare = rounds[STORING_ROUNDS // 2]
         yield f"storing {len(articles):,} {name}: {ours / bare:.1f}x a bare COPY ({ours:.2f} s / {bare:.2f} s)"
+
+
+def _store(stream: Stream, articles: list[Article]) -> tuple[float, float]:
+    """Seconds over HTTP, and for a COPY of ready rows into a table with the same columns and indexes."""
+    uploads = as_uploads(articles)
+    fields = ("id", "published_at", "title", "body", "source", "category")
+    escapes = str.maketrans({"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+    rows = "".join(
+        "\t".join(["1", "1", "1", article["published_at"][:10], *(article[f].translate(escapes) for f in fields)])
+        + "\n"
+        for article in articles
+    ).encode()
+    with fresh_server() as server, psycopg.connect(server.database_url, autocommit=True) as db:
+        _warm_up(server, stream)
+        db.execute("CREATE TABLE bare (LIKE articles INCLUDING ALL)")
+        began = perf_counter()
+        columns = ", ".join(("collection_id", "import_id", "revision", "day", *fields))
+        with db.cursor().copy(f"COPY bare ({columns}) FROM STDIN") as copy:
+            copy.write(rows)
+        bare = perf_counter() - began
+        return timed(partial(upload, server, "news", uploads)), bare

@@ -88,7 +88,7 @@ class DateReader:
             return self._read_written(text, collected)
 
     def check(self, moment: datetime) -> None:
-        if abs(moment.utcoffset() or timedelta()) > _WIDEST_OFFSET:
+        if (offset := moment.utcoffset()) and abs(offset) > _WIDEST_OFFSET:
             raise BadDate("has an offset that no time zone has")
         if moment.year in self._safe_years:
             return

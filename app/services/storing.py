@@ -1,9 +1,8 @@
 """Storing one batch of articles: new ones are copied in, and known ones are updated if they differ."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, delete, select
@@ -16,7 +15,6 @@ from app.services.collections import Collection
 from app.services.comparison import groups
 
 FIELDS = ("published_at", "title", "body", "source", "url", "category")
-_BLANK = (None, "", "", None, None, None)
 # One index probe for each id. OFFSET keeps the planner from scanning the collection while its statistics lag a load.
 _STORED = f"""
     SELECT found.id, key, day, revision, {", ".join(FIELDS)}
@@ -53,10 +51,10 @@ def plan(db: Connection, collection_id: int, batch: Sequence[Article], restore_d
         if article.id in suppressed:
             result.counts["suppressed"] += 1
             continue
-        old = current.get(article.id)
-        values = tuple(
-            [kept if given is None else given for given, kept in zip(article[2:], old or _BLANK, strict=True)]
-        )
+        if old := current.get(article.id):
+            values = tuple([kept if given is None else given for given, kept in zip(article[2:], old, strict=True)])
+        else:
+            values = (article.published_at, article.title or "", article.body or "", *article[5:])
         if values == old:
             result.counts["unchanged"] += 1
         elif values[0] is None:
@@ -81,9 +79,14 @@ def apply(db: Connection, collection: Collection, import_id: int, planned: Plan,
     """The caller holds the collection's write lock, and held it when the plan was made."""
     zone, tally = collection.settings.zone, Tally(db, collection)
     shared = (collection.id, import_id, collection.revision)
-    new = [(values[0].astimezone(zone).date(), id_, *shared, *values) for id_, values in planned.new.items()]
-    copy_rows(db, articles, ("day", "id", "collection_id", "import_id", "revision", *FIELDS), new)
-    tally.added.update(map(itemgetter(0), new))
+
+    def new_rows() -> Iterator[Values]:
+        """Made while PostgreSQL takes in those before."""
+        for id_, values in planned.new.items():
+            tally.add(day := values[0].astimezone(zone).date())
+            yield day, id_, *shared, *values
+
+    copy_rows(db, articles, ("day", "id", "collection_id", "import_id", "revision", *FIELDS), new_rows())
     if restore_deleted:
         restored = among(deleted_articles.c.id, planned.new)
         db.execute(delete(deleted_articles).where(deleted_articles.c.collection_id == collection.id, restored))
