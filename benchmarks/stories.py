@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from time import process_time
 from typing import TypeVar
 
@@ -27,6 +28,7 @@ from benchmarks.corpus_days import JAPAN, read_days
 
 T = TypeVar("T")
 BACKGROUND_DAYS = 91
+REPEATS = 5
 
 
 def lines(corpus_path: Path) -> Iterator[str]:
@@ -78,8 +80,8 @@ def _timed(work: Callable[[], T]) -> tuple[T, float]:
 
 
 def _warm(work: Callable[[], T]) -> tuple[T, float]:
-    work()
-    return _timed(work)
+    """The result, and the median time of some more runs."""
+    return work(), median(_timed(work)[1] for _ in range(REPEATS))
 
 
 if __name__ == "__main__":

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from app.analysis.corpus import Corpus
 from app.analysis.pairs import DayPairs, RankedPair
 from app.analysis.stable import PAPER, Floats, StableFit, count_shares, fit_stable, mf
+from app.analysis.stories.matrices import ones, only, row
 from app.analysis.totals import Totals, add
 from app.analysis.vocabulary import look_up, pick
 from app.analysis.words import normalise, word_id
@@ -132,17 +134,19 @@ def rank_words(week: Corpus, background: Sequence[Totals], options: RankingOptio
 def score_stories(week_words: WeekWords, week: Corpus, stories: Sequence[Sequence[int]]) -> list[PaperScore]:
     """Score each story, given as rows of the week, by the best word and the best pair that are mostly its own."""
     scores = week_words.scores
-    members = [np.asarray(rows, np.int64) for rows in stories]
+    rows = np.fromiter(chain.from_iterable(stories), np.int64)
+    members = csr_array((np.ones(len(rows)), rows, np.cumsum([0, *map(len, stories)])), (len(stories), len(week)))
     pairs: list[RankedPair | None] = [None] * len(stories)
     for day_rows, day in _days(week, scores):
-        for story, (rows, best) in enumerate(zip(members, pairs, strict=True)):
-            on_day = np.searchsorted(day_rows, rows[week.days[rows] == day.day])
-            pairs[story] = day.best_of(on_day, best.two_tf_ib if best else 0.0) or best
+        on_day = members[:, day_rows]
+        for story, best in enumerate(pairs):
+            pairs[story] = day.best_of(row(on_day, story)[0], best.two_tf_ib if best else 0.0) or best
 
+    holders = members @ ones(week.counts)
+    owned = only(holders, (2 * holders.data > scores.articles[holders.indices]) & (holders.data >= FEWEST_OCCURRENCES))
     results = []
-    for rows, pair in zip(members, pairs, strict=True):
-        used, articles = np.unique(week.counts[rows].indices, return_counts=True)
-        own = used[(2 * articles > scores.articles[used]) & (articles >= FEWEST_OCCURRENCES)]
+    for story, pair in enumerate(pairs):
+        own = row(owned, story)[0]
         mf_ib, word = max(((float(scores.mf_ib[word]), week.words[word]) for word in own), default=(0.0, None))
         two_tf_ib, words = (pair.two_tf_ib, pair.words) if pair else (0.0, None)
         tf_idf = float(scores.tf_idf[own].max(initial=0))

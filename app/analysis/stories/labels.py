@@ -55,19 +55,37 @@ class _Phrase(NamedTuple):
 def describe(stories: Sequence[Wording]) -> list[tuple[str, list[str]]]:
     """Each story's label and keywords."""
     titles = [[_plain(title) for title in story.titles[:_COMPARED]] for story in stories]
-    runs = iter(_runs([title for own in titles for title in own[:_CANDIDATES]]))
     described = []
-    for own, story in zip(titles, stories, strict=True):
+    for own, story, (worth, label) in zip(titles, stories, _best_labels(titles, stories), strict=True):
         keywords = _keywords(story.signature, "\n".join(own))
-        labels = [_strike_out(title, next(runs), own, story.signature) for title in own[:_CANDIDATES]]
-        ranked = [(worth * _LATER_DISCOUNT**place, label) for place, (worth, label) in enumerate(labels)]
-        worth, label = max(ranked, default=(0.0, ""))
         if not worth or len(label) <= _BARE_LENGTH:
             # A bare name does not say what happened.
             told = [label] if worth else []
             label = " ".join([*told, *(word for word in keywords if not worth or not _overlap(word, label))][:3])
         described.append((label, keywords))
     return described
+
+
+def _best_labels(titles: list[list[str]], stories: Sequence[Wording]) -> list[tuple[float, str]]:
+    """The worth and text of each story's best label. A later title is tried only if, left whole, it could win."""
+    best = [(0.0, "")] * len(stories)
+    for place in range(_CANDIDATES):
+        discount = _LATER_DISCOUNT**place
+        hopeful = [
+            index
+            for index, (own, story) in enumerate(zip(titles, stories, strict=True))
+            if place < len(own) and _worth([own[place]], story.signature) * discount >= best[index][0]
+        ]
+        for index, runs in zip(hopeful, _runs([titles[index][place] for index in hopeful]), strict=True):
+            pieces = _strike_out(titles[index][place], runs, titles[index])
+            best[index] = max(best[index], (_worth(pieces, stories[index].signature) * discount, " ".join(pieces)))
+    return best
+
+
+def _worth(pieces: list[str], signature: dict[str, float]) -> float:
+    """How much of the story these pieces of a title tell."""
+    folded = " ".join(pieces).casefold()
+    return sum(weight for word, weight in signature.items() if word in folded) * _PIECE_DISCOUNT ** len(pieces)
 
 
 def _overlap(first: str, second: str) -> bool:
@@ -102,8 +120,8 @@ def _runs(titles: list[str]) -> list[list[list[int]]]:
     return found
 
 
-def _strike_out(title: str, runs: list[list[int]], titles: list[str], signature: dict[str, float]) -> tuple[float, str]:
-    """The shared wording of one of `titles`, and how much of the story it tells."""
+def _strike_out(title: str, runs: list[list[int]], titles: list[str]) -> list[str]:
+    """The shared wording of one of `titles`, in pieces."""
     kept: list[_Phrase] = []
     room, said = _LONGEST_LABEL + 1, ""
     for phrase in sorted(_shared_phrases(title, runs, titles), key=lambda phrase: -phrase.titles):
@@ -121,10 +139,7 @@ def _strike_out(title: str, runs: list[list[int]], titles: list[str], signature:
 
     least = _CLAUSE_SHARE * len(titles)
     finished = [_finish(title, clause, titles) for clause in clauses if clause.titles >= least]
-    pieces = [piece for piece in finished if len(piece) > 1]
-    label = " ".join(pieces)
-    folded = label.casefold()
-    return sum(weight for word, weight in signature.items() if word in folded) * _PIECE_DISCOUNT ** len(pieces), label
+    return [piece for piece in finished if len(piece) > 1]
 
 
 def _shared_phrases(title: str, runs: list[list[int]], titles: list[str]) -> Iterator[_Phrase]:
