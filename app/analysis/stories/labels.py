@@ -195,9 +195,11 @@ def _keywords(signature: dict[str, float], titles: str) -> list[str]:
         )
         if len(whole) > 1 and not any(word in other or _overlap(whole, other) for other in chosen):
             chosen.append(whole)
+            if len(chosen) == _KEYWORDS:
+                break
     folded = titles.casefold()
     spelled = []
-    for word in chosen[:_KEYWORDS] or list(signature)[:_KEYWORDS]:
+    for word in chosen or list(signature)[:_KEYWORDS]:
         start = folded.find(word)
         original = titles[start : start + len(word)]
         spelled.append(original if original.casefold() == word else word)
