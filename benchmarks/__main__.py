@@ -16,7 +16,7 @@ parser.add_argument("--headlines", type=Path, help="another corpus for the servi
 parser.add_argument("--full-text", type=Path, help="a corpus with long bodies, if the first has none")
 parser.add_argument("--blei", type=Path, help="the built program of GitHub blei-lab/dtm")
 parser.add_argument("--skip", action="append", default=[], choices=["blei", "gensim", "tomotopy"])
-parser.add_argument("--only", action="append", choices=["models", "stories", "year", "scaling", "storing"])
+parser.add_argument("--only", action="append", choices=["models", "stories", "year", "scaling", "live", "storing"])
 parser.add_argument("--share", type=float, default=1, help="shrinks the service's inputs, for a quick look")
 given = parser.parse_args()
 
@@ -31,6 +31,7 @@ cases = {
     "stories": lambda: stories.lines(given.headlines or given.corpus),
     "year": lambda: service.year(stream(), given.share),
     "scaling": lambda: service.scaling(stream(), given.share),
+    "live": lambda: service.live(stream(), given.share),
     "storing": lambda: service.storing(stream(), given.share),
 }
 for name in given.only or cases:

@@ -11,7 +11,7 @@ import psycopg
 
 from benchmarks.measuring import analyse, as_uploads, fresh_server, p95, timed, upload
 from benchmarks.synthetic import Article, Stream
-from tests.support.server import Server, wadai
+from tests.support.server import Server, wadai, wait_until
 
 YEAR_ARTICLES = 158_000
 STORING_ROUNDS = 5
@@ -111,6 +111,28 @@ def scaling(stream: Stream, share: float) -> Iterator[str]:
             f"({large.seconds:.1f} s / {small.seconds:.1f} s), {large.gigabytes / small.gigabytes:.1f}x the memory "
             f"({large.gigabytes:.2f} GB)"
         )
+
+
+def live(stream: Stream, share: float) -> Iterator[str]:
+    """How long 50 more articles take to reach the results of a very large open week."""
+    for name, count, with_bodies in (
+        ("headlines", int(50_000 * share), False),
+        ("full articles", int(20_000 * share), True),
+    ):
+        with fresh_server() as server, psycopg.connect(server.database_url, autocommit=True) as db:
+            _warm_up(server, stream)
+            before = _database_bytes(db)
+            analyse(server, "news", as_uploads(stream.articles(count, 7, with_bodies)))
+            kilobytes = (_database_bytes(db) - before) / count / 1000
+            began = perf_counter()
+            upload(server, "news", as_uploads(stream.articles(50, 1, with_bodies, first_day=6)))
+            wait_until(lambda: not server.http.get(NEWS).json()["pending_articles"])
+            yield f"a week of {count:,} {name}: live in {perf_counter() - began:.1f} s, {kilobytes:.1f} kB an article"
+
+
+def _database_bytes(db: psycopg.Connection) -> int:
+    [(size,)] = db.execute("SELECT pg_database_size(current_database())")
+    return size
 
 
 def storing(stream: Stream, share: float) -> Iterator[str]:
