@@ -18,6 +18,7 @@ from app.embedded.data_dir import DataDir
 from app.embedded.postgres import Postgres, has_cluster, running_url
 from app.errors import Invalid, NotFound, Unavailable
 from app.logs import configure_logs, hide_secrets
+from app.services.jobs import bell
 
 log = structlog.get_logger(__name__)
 
@@ -58,6 +59,7 @@ def database(*, create: bool = False) -> Iterator[DataDir | None]:
 
 def upgrade_schema(embedded_in: DataDir | None) -> None:
     migrate((lambda: _back_up(embedded_in)) if embedded_in else None)
+    bell.install()
 
 
 def _back_up(folder: DataDir) -> None:

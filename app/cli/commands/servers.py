@@ -89,9 +89,11 @@ def restore(file: Annotated[Path, Argument(metavar="FILE")], _data_dir: DataDir 
     from app.cli.database import database
     from app.cli.progress import waiting
     from app.services.backup import restore
+    from app.services.jobs import bell
 
     if not file.is_file():
         raise NotFound(f"There is no file {file}.")
     with database(create=True), waiting("Restoring"):
         restore(file)
+        bell.install()
     say(f"Restored {file}. Its feeds and webhooks are paused.")

@@ -11,6 +11,8 @@ from kombu.transport.sqlalchemy import Transport
 from sqlalchemy import Connection
 
 from app.config import get_settings
+from app.db import locks
+from app.db.engine import get_engine
 
 WORK, TICK = "wadai.work", "wadai.tick"
 OWED = "rings_owed"
@@ -34,6 +36,20 @@ def celery_app() -> Celery:
         else {"socket_connect_timeout": 2, "socket_timeout": 10},
     )
     return app
+
+
+def install() -> None:
+    """Create the queue in a database that is the broker. Kombu would on first use, but processes that start together
+    collide there."""
+    if get_settings().broker_url:
+        return
+    app = celery_app()
+    with get_engine().begin() as db, app.connection_for_write() as connection:
+        locks.hold(db, locks.Lock.MIGRATION)
+        channel = connection.default_channel
+        with channel.session as session:
+            channel.queue_declare(app.conf.task_default_queue)
+        session.bind.dispose()  # closing the channel leaves its connection open
 
 
 def owe(db: Connection, count: int = 1) -> None:
