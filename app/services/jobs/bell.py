@@ -21,18 +21,21 @@ MOST_RINGS = 32  # a woken worker goes on until no job waits, so more rings than
 log = structlog.get_logger()
 
 
+def _broker_is_a_database() -> bool:
+    return get_settings().celery_broker_url.startswith("sqla")
+
+
 @cache
 def celery_app() -> Celery:
-    url = get_settings().celery_broker_url
     Transport.polling_interval = 0.1
-    app = Celery("wadai", broker=url, set_as_current=False)
+    app = Celery("wadai", broker=get_settings().celery_broker_url, set_as_current=False)
     app.conf.update(
         task_ignore_result=True,
         task_publish_retry=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_transport_options={"pool_pre_ping": True}
-        if url.startswith("sqla")
+        if _broker_is_a_database()
         else {"socket_connect_timeout": 2, "socket_timeout": 10},
     )
     return app
@@ -41,7 +44,7 @@ def celery_app() -> Celery:
 def install() -> None:
     """Create the queue in a database that is the broker. Kombu would on first use, but processes that start together
     collide there."""
-    if get_settings().broker_url:
+    if not _broker_is_a_database():
         return
     app = celery_app()
     with get_engine().begin() as db, app.connection_for_write() as connection:
