@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from app.analysis.baseline import BASELINE_DAYS, DaySummary, Floats, summarise
 from app.analysis.corpus import Corpus
@@ -63,14 +64,15 @@ def detect(
     """
     weights = _word_weights(day, topics, base_rates, options)
     burst = np.einsum("w,wz->z", weights, topics.probabilities).tolist()
-    topic_of = np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
-    flare_ups = _by_topic(find_flare_ups(day, earlier), topic_of)
+    threshold = THRESHOLDS[options.alarm_by] if options.threshold is None else options.threshold
+    alarming = threshold if options.alarm_by == "score" else THRESHOLDS["score"]
+    flare_ups = _by_topic(find_flare_ups(day, earlier), mixtures, alarming)
     score = [flare_ups[topic].score if topic in flare_ups else 0.0 for topic in range(len(burst))]
 
-    threshold = THRESHOLDS[options.alarm_by] if options.threshold is None else options.threshold
     if options.alarm_by == "score":
         alarms = [Alarm(topic, up.score, up.words, up.rows) for topic, up in flare_ups.items() if up.score >= threshold]
     else:
+        topic_of = np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
         alarms = [
             Alarm(topic, score[topic], *_burst_evidence(day, topics, topic, weights, topic_of))
             for topic in sorted(range(len(burst)), key=lambda topic: -burst[topic])
@@ -86,15 +88,16 @@ def _word_weights(day: Corpus, topics: DayTopics, base_rates: Totals, options: B
     return np.where(p0 > options.common_word_cutoff, 0, burst_weights(today, len(day), p0, options.s))
 
 
-def _by_topic(flare_ups: list[FlareUp], topic_of: NDArray[np.int64]) -> dict[int, FlareUp]:
-    """The strongest first, each flare-up takes the free topic that holds most of its articles."""
+def _by_topic(flare_ups: list[FlareUp], mixtures: NDArray[np.float32], alarming: float) -> dict[int, FlareUp]:
+    """The strongest first, with a topic each. So that none silences another, the `alarming` share out all topics."""
+    shares = np.array([up.score * mixtures[up.rows].mean(axis=0) for up in flare_ups]).reshape(-1, mixtures.shape[1])
+    topics = shares.argmax(axis=1)
+    strong = min(sum(up.score >= alarming for up in flare_ups), mixtures.shape[1])
+    topics[:strong] = linear_sum_assignment(shares[:strong], maximize=True)[1]
     taken: dict[int, FlareUp] = {}
-    for flare_up in flare_ups:
-        topics, articles = np.unique(topic_of[flare_up.rows], return_counts=True)
-        for topic in topics[np.argsort(-articles, kind="stable")].tolist():
-            if topic >= 0 and topic not in taken:
-                taken[topic] = flare_up
-                break
+    for flare_up, own_shares, topic in zip(flare_ups, shares, topics.tolist(), strict=True):
+        if own_shares.any():
+            taken.setdefault(topic, flare_up)
     return taken
 
 

@@ -74,12 +74,36 @@ def test_there_is_no_quota():
     assert {alarm.topic: min(alarm.rows) for alarm in alarms} == {1: 0, 2: 6, 3: 12}
 
 
-def test_two_events_in_one_topic_stay_apart():
+def two_events(stronger, weaker, **options):
+    """Each event's articles have the given shares of the topics."""
     day = news(28, event(9) + event(5, "ferry capsize rescue"))
-    [only] = bursts_of(day, quiet_weeks(), [1] * 14).alarms
-    assert sorted(only.rows) == list(range(9))
-    first, second = bursts_of(day, quiet_weeks(), [1] * 12 + [3] * 2).alarms
-    assert (first.topic, second.topic, sorted(second.rows)) == (1, 3, list(range(9, 14)))
+    mixtures = np.array([stronger] * 9 + [weaker] * (len(day) - 9), np.float32)
+    topics = DayTopics(day.word_ids, day.words, np.zeros((len(day.words), len(stronger)), np.float32))
+    return detect(day, quiet_weeks(), topics, mixtures, totals(day), BurstOptions(**options))
+
+
+@pytest.mark.parametrize(
+    ("stronger", "weaker", "topics"),
+    [
+        ([0.02, 0.95, 0.03], [0.07, 0.9, 0.03], [1, 0]),
+        ([0.1, 0.5, 0.4], [0.03, 0.95, 0.02], [2, 1]),
+    ],
+)
+def test_two_events_of_one_topic_both_raise_an_alarm_and_the_one_that_loses_least_moves(stronger, weaker, topics):
+    alarms = two_events(stronger, weaker).alarms
+    assert [alarm.topic for alarm in alarms] == topics
+    assert [sorted(alarm.rows) for alarm in alarms] == [list(range(9)), list(range(9, 14))]
+
+
+def test_an_event_below_the_threshold_moves_no_other_and_scores_for_no_other_topic():
+    shares = [0.1, 0.5, 0.4], [0.03, 0.95, 0.02]
+    highest = two_events(*shares).alarms[0].score
+    assert two_events(*shares, threshold=highest).score == [0, highest, 0]
+
+
+def test_with_more_events_than_topics_the_strongest_raise_the_alarms():
+    [alarm] = two_events([1], [1]).alarms
+    assert sorted(alarm.rows) == list(range(9))
 
 
 def test_articles_without_a_topic_raise_no_alarm():
