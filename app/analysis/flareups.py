@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from app.analysis.baseline import IN_TITLE, Baseline, DaySummary, Floats, summarise
 from app.analysis.corpus import Corpus
 from app.analysis.queries import Queries, grow_queries, matches
+from app.analysis.stories.casts import name_agreement, one_outlet_share
 from app.analysis.stories.headlines import order_articles
 from app.analysis.stories.matrices import entry_rows, membership, ones, only, row
 from app.analysis.vocabulary import pick
@@ -26,6 +27,7 @@ SMALL_GROUP = 0.4  # divided by the size, added to ONE_EVENT: a few articles are
 MARGIN, MARGIN_SHARE = 0.4, 0.002  # articles added to what is expected, so that a rise from nothing is finite
 NOVELTY_SCALE = 1.5
 PEAK_DISCOUNT, PEAK_FADE = 0.85, 0.9
+ONE_CAST, LEAST_CAST = 0.1, 0.25  # the floor spares a storm that names town after town
 OVERLAP = 0.1  # a group that shares more of its articles with stronger ones retells them
 
 
@@ -55,7 +57,10 @@ def find_flare_ups(day: Corpus, summaries: Sequence[DaySummary]) -> list[FlareUp
     is_today = found.indices < len(day)
     found = only(found, ~is_today | (queries.resemblance[entry_rows(found), found.indices * is_today] >= STRAY))
     scores = _scores(found, queries.resemblance, word_counts[:, seeds], baseline, day.sources)
-    return _distinct_flare_ups(day, today, queries, found[:, : len(day)], scores)
+    members = ones(found[:, : len(day)])
+    scored = np.flatnonzero(scores > 0)
+    scores[scored] *= _cast(day, members[scored])
+    return _distinct_flare_ups(day, today, queries, members, scores)
 
 
 def _scores(
@@ -81,6 +86,12 @@ def _scores(
     return np.asarray(reach * novelty * _rise(counts, baseline) * cohesion)
 
 
+def _cast(day: Corpus, members: csr_array) -> Floats:
+    """1, unless an outlet's titles each name other people and places."""
+    agreement = (name_agreement(day, members) / ONE_CAST).clip(LEAST_CAST, 1)
+    return np.asarray(agreement ** one_outlet_share(day, members), float)
+
+
 def _surprise(counts: Floats, baseline: Baseline, independent: Floats | float = 1.0) -> Floats:
     """The Poisson log-likelihood ratio of the most surprising window of up to a week, per 100 articles a day."""
     expected = baseline.expected(counts)
@@ -101,7 +112,7 @@ def _distinct_flare_ups(
     day: Corpus, today: DaySummary, queries: Queries, members: csr_array, scores: Floats
 ) -> list[FlareUp]:
     """Several seeds lead to the same event: the strongest takes its articles."""
-    holders = ones(members) @ ones(today.gists).T
+    holders = members @ ones(today.gists).T
     shared = queries.weights * (holders >= FEWEST_ARTICLES)
     groups = np.full(len(day), -1)
     kept: list[int] = []

@@ -44,6 +44,7 @@ def test_each_part():
             "novelty": (tokyo + factory / 2) / squares,
             "standing": 1 + (tokyo / 4 + factory / 2 + residents) / squares,
             "named": (0.3 + 3 / 4) ** 0.2,
+            "cast": ((0.15 + (3 + 0.2) / (3 + 1)) / 0.35) ** (0.75 * 3 / 6),
             "focus": (sqrt(squares) / 4) ** 0.7,
             "variety": sqrt(sqrt(4) * 3 / 8),
         },

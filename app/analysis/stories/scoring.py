@@ -5,10 +5,10 @@ from scipy.sparse import csr_array
 
 from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
+from app.analysis.stories.casts import USUAL_AGREEMENT, name_agreement, one_outlet_share, published
 from app.analysis.stories.matrices import (
     Floats,
     heaviest,
-    membership,
     ones,
     only,
     row_maxima,
@@ -24,6 +24,8 @@ _FOCUS_POWER = 0.7
 _VARIETY_POWER = 0.5
 _UNNAMED = 0.3
 _NAMED_POWER = 0.2
+_NO_CAST = 0.15
+_CAST_POWER = 0.75
 _LEADING_WORDS = 8
 _LEAST_SHARE = 0.01
 _PROFILE_WORDS = 1000
@@ -43,6 +45,7 @@ def score_parts(week: Corpus, members: csr_array, weighed: WeekVectors) -> dict[
         "novelty": _weighted_mean(sums, weighed.novelty).clip(min=_LEAST_SHARE),
         "standing": 1 + _weighted_mean(leading, weighed.familiarity),
         "named": (_UNNAMED + _most_named(week, leading, words) / articles) ** _NAMED_POWER,
+        "cast": _cast(week, members),
         "focus": (row_norms(sums) / articles).clip(min=_LEAST_SHARE) ** _FOCUS_POWER,
         # A vocabulary grows about as the square root of the text.
         "variety": (np.diff(words.indptr) / words.sum(axis=1) * np.sqrt(articles)) ** _VARIETY_POWER,
@@ -61,15 +64,19 @@ def _most_named(week: Corpus, leading: csr_array, holders: csr_array) -> Floats:
     return row_maxima(ones(names) * holders)[1]
 
 
+def _cast(week: Corpus, members: csr_array) -> Floats:
+    """Only within an outlet: different outlets choose and shorten one event's names differently."""
+    agreement = (_NO_CAST + name_agreement(week, members)) / (_NO_CAST + USUAL_AGREEMENT)
+    return np.asarray(agreement ** (_CAST_POWER * one_outlet_share(week, members)))
+
+
 def _outlets(week: Corpus, members: csr_array) -> tuple[Floats, Floats]:
     """The articles with an outlet's repeats discounted, and the effective number of unlike outlets."""
-    numbers: dict[str, int] = {}
-    outlets = np.array([numbers.setdefault(source, len(numbers)) for source in week.sources])
-    published = membership(outlets, len(numbers))
-    by_outlet = members @ published.T
+    outlets = published(week)
+    by_outlet = members @ outlets.T
     # n articles count as √n, but an outlet that is the whole collection cannot be repeating itself more than others.
-    powers = (1 + np.bincount(outlets) / len(week)) / 2
+    powers = (1 + np.diff(outlets.indptr) / len(week)) / 2
     voices = with_values(by_outlet, by_outlet.data ** powers[by_outlet.indices])
     totals = voices.sum(axis=1)
-    profiles = unit_rows(heaviest((published @ ones(week.counts)).sqrt(), _PROFILE_WORDS))
+    profiles = unit_rows(heaviest((outlets @ ones(week.counts)).sqrt(), _PROFILE_WORDS))
     return totals, 1 / row_norms(scale_rows(voices, 1 / totals) @ profiles) ** 2
