@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.analysis.packing import pack, unpack
-from app.analysis.topics import dtm
+from app.analysis.topics import dtm, slices
 from app.analysis.topics import model as topic_model
 from app.analysis.topics.describe import labels, match, top_words
 from app.analysis.topics.model import METHODS, advance, default_topic_count, fit, mixtures, overall, topics_on
@@ -181,7 +181,9 @@ def test_progress_can_cancel(method):
 
 
 @each_method
-def test_the_result_depends_on_the_seed_but_not_on_threads_or_keys(method):
+@pytest.mark.parametrize("large_day", [0, slices.LARGE_DAY], ids=["large days", "small days"])
+def test_the_result_depends_on_the_seed_but_not_on_threads_or_keys(method, large_day, monkeypatch):
+    monkeypatch.setattr(slices, "LARGE_DAY", large_day)
     days = ordinary_days(13)
     expected = fingerprint(fitted(days, method=method))
     assert fingerprint(fitted(days, 2, method=method)) == expected

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.analysis.topics import chains, daily, kernels
-from app.analysis.topics.slices import Slice, period_totals
+from app.analysis.topics.slices import Slice, Tally, period_totals, team_for_brief_steps
 from app.analysis.topics.team import Team
 from app.analysis.topics.types import Cells, Floats, Learned, TopicModel, Trend
 
@@ -27,14 +27,14 @@ def learn(model: TopicModel, days: Sequence[Slice], progress: Callable[[float], 
     earlier = -np.inf
     for rounds in range(1, most_rounds + 1):
         trend = Trend.of(totals, moving, weight, includes_day=rounds > 1)
-        likelihood, held_out = _draw_topics(model, trend, factors, days, rounds, team)
+        totals, likelihood, held_out = _draw_topics(model, trend, factors, days, rounds, team)
         progress(rounds / most_rounds)
         ends_cycle = rounds % CYCLE == 0
         is_last = rounds == most_rounds or (ends_cycle and likelihood - earlier <= TOLERANCE * abs(likelihood))
         if is_last:
             for day in days:
                 day.restore()
-        totals = period_totals(days, model.shape, team)
+            totals = period_totals(days, model.shape, team)
         if ends_cycle:
             earlier, weight, moving = likelihood, model.trend_weight, chains.choose(totals, len(days))
             factors = chains.smooth(model, moving, days, team)
@@ -42,20 +42,23 @@ def learn(model: TopicModel, days: Sequence[Slice], progress: Callable[[float], 
             break
 
     model = replace(model, totals=Cells.of(totals), chains=moving, carry_over=CARRY_OVER)
-    states = team.each(lambda t: daily.own_state(model, days[t], factors[t]), range(len(days)))
+    brief = team_for_brief_steps(days, team)
+    states = brief.each(lambda t: daily.own_state(model, days[t], factors[t]), range(len(days)))
     return Learned(model, states, held_out, rounds)
 
 
 def _draw_topics(
     model: TopicModel, trend: Trend, factors: Floats, days: Sequence[Slice], round_: int, team: Team
-) -> tuple[float, float]:
-    """The E-step. Given the trend, days are independent."""
-    alpha = np.float32(model.alpha)
+) -> tuple[Floats, float, float]:
+    """The E-step, with its new totals and log likelihoods. Given the trend, days are independent."""
+    alpha, tally = np.float32(model.alpha), Tally(model.shape)
 
     def visit(t: int) -> tuple[float, float]:
         entries, seed = days[t].entries, days[t].seed(model.seed, round_)
         table, mass = kernels.prepare(entries, trend, factors[t])
-        return kernels.sweep(entries, table, mass, alpha, seed, table[:0])
+        likelihoods = kernels.sweep(entries, table, mass, alpha, seed, table[:0])
+        tally.add(days[t])
+        return likelihoods
 
     sampled, held_out = zip(*team.each(visit, range(len(days))), strict=True)
-    return sum(sampled), sum(held_out)
+    return tally.close(), sum(sampled), sum(held_out)

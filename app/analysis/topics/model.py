@@ -12,7 +12,7 @@ from app.analysis.corpus import Corpus
 from app.analysis.topics import daily, dtm, kernels, online_lda
 from app.analysis.topics.coherence import sample_coherence
 from app.analysis.topics.daily import topics_on
-from app.analysis.topics.slices import Slice, cut
+from app.analysis.topics.slices import Slice, cut, team_for_brief_steps
 from app.analysis.topics.start import first_totals
 from app.analysis.topics.team import Team
 from app.analysis.topics.types import DayState, DayTopics, Fit, FitOptions, Floats, TopicModel, WordIds
@@ -41,7 +41,8 @@ def fit(days: Sequence[Corpus], options: FitOptions, progress: Callable[[float],
     topic_count = min(options.topics or default_topic_count(sizes), len(word_ids), sum(sizes))
     daily_words = np.median(np.repeat([int(day.entries.weights.sum()) for day in slices], sizes))
     with Team(threads) as team:
-        team.each(lambda day: day.hold_out(HELD_OUT_SHARE, len(word_ids), options.seed), slices)
+        brief = team_for_brief_steps(slices, team)
+        brief.each(lambda day: day.hold_out(HELD_OUT_SHARE, len(word_ids), options.seed), slices)
         totals = first_totals(slices, word_ids, articles, topic_count, options.seed, team)
         blank = TopicModel(
             method=options.method,
@@ -58,7 +59,7 @@ def fit(days: Sequence[Corpus], options: FitOptions, progress: Callable[[float],
         model, states, held_out, rounds = METHODS[options.method](
             blank, slices, lambda share: progress(READING_SHARE + share * (0.95 - READING_SHARE)), team
         )
-        coherence = sample_coherence(overall(model), slices, team)
+        coherence = sample_coherence(overall(model), slices, brief)
     hidden = sum(len(day.held_out) for day in slices)
     perplexity = math.exp(-held_out / hidden) if hidden else None
     progress(1.0)

@@ -1,7 +1,9 @@
 """Days as the compact arrays that the kernels read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from threading import get_ident
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from app.analysis.topics.types import Entries, Floats, WordIds
 from app.analysis.vocabulary import pick
 
 LARGEST_WEIGHT = 255
+LARGE_DAY = 10_000  # entries
 
 
 @dataclass
@@ -73,20 +76,32 @@ def cut(corpus: Corpus, vocabulary: WordIds, new_word_articles: float) -> Slice:
     return Slice(day, entries, corpus.word_ids[new], pick(corpus.words, new), new[:0], entries.weights[:0])
 
 
+def team_for_brief_steps(days: Sequence[Slice], team: Team) -> Team:
+    """On small days, threads that take many short NumPy steps lose more in passing the GIL than they gain."""
+    return team if sum(len(day.entries.columns) for day in days) >= LARGE_DAY * len(days) else Team(1)
+
+
+class Tally:
+    """Counts [V + 1, K] of days, which any thread may add. They are whole numbers, so the order does not matter."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self._by_thread: defaultdict[int, Floats] = defaultdict(lambda: np.zeros(shape, np.float32))
+
+    def add(self, day: Slice) -> None:
+        kernels.add_to_totals(day.entries, self._by_thread[get_ident()])
+
+    def close(self) -> Floats:
+        totals, *others = self._by_thread.values()
+        for other in others:
+            totals += other
+        totals[-1] = 0
+        return totals
+
+
 def period_totals(days: Sequence[Slice], shape: tuple[int, int], team: Team) -> Floats:
-    """Counts [V + 1, K] of all days. They are whole numbers, so the order of adding does not matter."""
-
-    def add_up(share: Sequence[Slice]) -> Floats:
-        table = np.zeros(shape, np.float32)
-        for day in share:
-            kernels.add_to_totals(day.entries, table)
-        return table
-
-    totals, *others = team.each(add_up, team.shares(days))
-    for other in others:
-        totals += other
-    totals[-1] = 0
-    return totals
+    tally = Tally(shape)
+    team_for_brief_steps(days, team).each(tally.add, days)
+    return tally.close()
 
 
 def incidence(days: Sequence[Slice], chosen: NDArray[np.intp], vocabulary_size: int, step: int) -> csr_array:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from threadpoolctl import ThreadpoolController
 
-from app.analysis.topics.slices import Slice, incidence
+from app.analysis.topics.slices import Slice, incidence, team_for_brief_steps
 from app.analysis.topics.team import Team
 from app.analysis.topics.types import Cells, Floats, WordIds
 
@@ -37,7 +37,8 @@ def first_totals(
     rarity = (np.log1p(sum(map(len, days)) / frequency) / frequency**0.25).astype(np.float32)
     groups = [group for first in range(PARTS) if (group := days[first::PARTS])]
     step = math.ceil(frequency.sum() / MOST_ENTRIES)
-    parts = team.each(lambda group: _unit_rows(incidence(group, chosen, len(word_ids), step), rarity), groups)
+    brief = team_for_brief_steps(days, team)
+    parts = brief.each(lambda group: _unit_rows(incidence(group, chosen, len(word_ids), step), rarity), groups)
 
     basis = _noise(word_ids[chosen], min(topic_count + SPARE_VECTORS, len(chosen)), seed)
     for _ in range(POWER_STEPS):
