@@ -57,10 +57,12 @@ def _reading(server: Server) -> Iterator[str]:
     idle = {}
     for name, paths in reads.items():
         idle[name] = p95(server, paths[:1], 10_000)
+        varied = p95(server, paths, 10_000)
         distinct = p95(server, [f"{paths[n % len(paths)]}&n={n}" for n in range(600)], 600)
         alone = median(timed(partial(server.http.get, f"{path}&alone")) for path in paths[:50])
         yield (
             f"{name}: p95 {idle[name] / health:.1f}x /healthz ({1000 * idle[name]:.1f} ms / {1000 * health:.1f} ms); "
+            f"{varied / health:.1f}x over {len(paths)} such requests in turn; "
             f"{distinct / health:.0f}x if no request repeats; {1000 * alone:.1f} ms for one client's first request"
         )
 
