@@ -15,10 +15,11 @@ from app.services.collections import Collection
 from app.services.comparison import groups
 
 FIELDS = ("published_at", "title", "body", "source", "url", "category")
-# One index probe for each id. OFFSET keeps the planner from scanning the collection while its statistics lag a load.
+# One walk of the index of ids, even while the statistics lag a load. The planner would scan the table if it saw how
+# many ids there are, and the collection but for OFFSET.
 _STORED = f"""
-    SELECT found.id, key, day, revision, {", ".join(FIELDS)}
-    FROM unnest(%b::text[]) AS wanted(id), LATERAL (SELECT * FROM articles WHERE id = wanted.id OFFSET 0) AS found
+    SELECT id, key, day, revision, {", ".join(FIELDS)}
+    FROM (SELECT * FROM articles WHERE id = ANY((SELECT %b::text[])::text[]) OFFSET 0) AS found
     WHERE collection_id = %s
 """
 _UPDATE = f"""

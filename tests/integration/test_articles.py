@@ -214,12 +214,15 @@ def test_a_body_past_the_limit_is_refused_by_name(service, monkeypatch, chunked)
         assert limit in reply.json()["detail"]
 
 
-def test_a_collection_that_the_planner_takes_for_empty_is_not_scanned_for_each_id(service):
+@pytest.mark.parametrize("analysed", [True, False])
+def test_stored_articles_are_found_by_their_index_whatever_the_planner_knows(service, analysed):
     def numbered(count):
         return [BRIDGE | {"id": f"https://news.example/{n:060}"} for n in range(count)]
 
+    service.sql("ALTER TABLE articles SET (autovacuum_enabled = false)")
     service.add(numbered(20_000))
-    service.sql("ALTER TABLE articles SET (autovacuum_enabled = false); ANALYZE articles")
+    if analysed:
+        service.sql("ANALYZE articles")
     service.add(numbered(300), "second")
     rows_read = text("SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ^@ 'articles'")
     batch = [Article(0, article["id"], *[None] * 6) for article in numbered(300)]
