@@ -14,7 +14,7 @@ from benchmarks.synthetic import Article, Stream
 from tests.support.server import Server, wadai, wait_until
 
 YEAR_ARTICLES = 158_000
-STORING_ROUNDS = 5
+STORING_ROUNDS = READING_ROUNDS = 5
 NEWS = "/v1/collections/news"
 
 
@@ -47,16 +47,20 @@ def _reading(server: Server) -> Iterator[str]:
     def items(path: str) -> list[dict]:
         return server.http.get(f"{NEWS}/{path}").json()["items"]
 
+    def repeated(path: str) -> float:
+        """The median of some rounds, as each is short."""
+        return median(p95(server, [path], 10_000) for _ in range(READING_ROUNDS))
+
     words = [word["word"] for week in items("weeks") for word in items(f"weeks/{week['week']}/words?limit=10")]
     reads = {
         "a week's stories": [f"{NEWS}/weeks/{week['week']}/stories?limit=10" for week in items("weeks")],
         "a topic's history": [f"{NEWS}/topics/{topic['id']}/history?limit=366" for topic in items("topics")],
         "a search": [f"{NEWS}/articles?limit=20&q={word}" for word in words],
     }
-    health = p95(server, ["/healthz"], 20_000)
+    health = repeated("/healthz")
     idle = {}
     for name, paths in reads.items():
-        idle[name] = p95(server, paths[:1], 10_000)
+        idle[name] = repeated(paths[0])
         varied = p95(server, paths, 10_000)
         distinct = p95(server, [f"{paths[n % len(paths)]}&n={n}" for n in range(600)], 600)
         alone = median(timed(partial(server.http.get, f"{path}&alone")) for path in paths[:50])
@@ -76,7 +80,7 @@ def _reading(server: Server) -> Iterator[str]:
     trainer.start()
     done.wait(2)
     for name, paths in reads.items():
-        yield f"{name} during training: {p95(server, paths[:1], 10_000) / idle[name]:.1f}x its idle p95"
+        yield f"{name} during training: {repeated(paths[0]) / idle[name]:.1f}x its idle p95"
     done.set()
     trainer.join()
 
