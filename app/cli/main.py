@@ -1,5 +1,6 @@
 """The `wadai` command. Its modules import little at the top, so that it starts at once."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -48,6 +49,9 @@ cli.add_typer(admin.keys, name="keys")
 
 
 def main() -> None:
+    # Imports and batches make many objects and few cycles. At the default of 700, collecting stalls them.
+    gc.set_threshold(50_000)
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command, optional and slow to import
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a cp932 terminal cannot show every character
     try:

@@ -1,7 +1,6 @@
 """The API, the worker and the scheduler, each run in this process until it is told to stop."""
 
 import errno
-import gc
 import os
 import socket
 import warnings
@@ -36,8 +35,6 @@ def prepare() -> None:
     _ = get_settings().sqlalchemy_url  # raises if no database is named
     use_one_blas_thread()
     configure_logs()
-    # Batches make many objects and few cycles. At the default of 700, collecting stalls an import or a long reply.
-    gc.set_threshold(50_000)
 
 
 def run_api(listener: socket.socket) -> None:

@@ -173,7 +173,10 @@ def test_mistakes_get_one_clear_line(server, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "needless"),
-    [(["--help"], {"httpx", "pydantic", "rich"}), (["top", "news"], {"celery", "numpy", "sqlalchemy", "structlog"})],
+    [
+        (["--help"], {"httpx", "pydantic", "rich"}),
+        (["top", "news"], {"celery", "numpy", "pygments", "sqlalchemy", "structlog"}),
+    ],
 )
 def test_quick_commands_import_little(server, arguments, needless):
     command = [sys.executable, "-X", "importtime", "-m", "app.cli.main", *arguments]
