@@ -19,7 +19,7 @@ FIELDS = ("published_at", "title", "body", "source", "url", "category")
 # many ids there are, and the collection but for OFFSET.
 _STORED = f"""
     SELECT id, key, day, revision, {", ".join(FIELDS)}
-    FROM (SELECT * FROM articles WHERE id = ANY((SELECT %b::text[])::text[]) OFFSET 0) AS found
+    FROM (SELECT * FROM articles WHERE id = ANY((SELECT string_to_array(%s, chr(10)))::text[]) OFFSET 0) AS found
     WHERE collection_id = %s
 """
 _UPDATE = f"""
@@ -44,27 +44,30 @@ class Plan:
 
 def plan(db: Connection, collection_id: int, batch: Sequence[Article], restore_deleted: bool) -> Plan:
     ids = [article.id for article in batch]
-    rows = driver(db).execute(_STORED, (ids, collection_id), binary=True, prepare=False).fetchall()
+    lines = "\n".join(ids)  # far quicker to send than an array, and no id has a line break
+    rows = driver(db).execute(_STORED, (lines, collection_id), binary=True, prepare=False).fetchall()
     result = Plan(stored={row[0]: row for row in rows})
     suppressed = set() if restore_deleted else _deleted_among(db, collection_id, ids)
     current = {row[0]: row[4:] for row in rows}
-    for article in batch:
-        if article.id in suppressed:
+    for line, id_, published_at, title, body, source, url, category in batch:
+        if id_ in suppressed:
             result.counts["suppressed"] += 1
             continue
-        if old := current.get(article.id):
-            values = tuple([kept if given is None else given for given, kept in zip(article[2:], old, strict=True)])
+        values: Values
+        if old := current.get(id_):
+            given = published_at, title, body, source, url, category
+            values = tuple([kept if value is None else value for value, kept in zip(given, old, strict=True)])
         else:
-            values = (article.published_at, article.title or "", article.body or "", *article[5:])
+            values = published_at, title or "", body or "", source, url, category
         if values == old:
             result.counts["unchanged"] += 1
         elif values[0] is None:
-            result.rejected.append(Rejection(article.line, "published_at is missing, and a new article needs it"))
+            result.rejected.append(Rejection(line, "published_at is missing, and a new article needs it"))
         elif not (values[1] or values[2]):
-            result.rejected.append(Rejection(article.line, "an article needs a title or a body"))
+            result.rejected.append(Rejection(line, "an article needs a title or a body"))
         else:
-            current[article.id] = values
-            (result.changed if article.id in result.stored else result.new)[article.id] = values
+            current[id_] = values
+            (result.changed if id_ in result.stored else result.new)[id_] = values
             result.counts["updated" if old else "created"] += 1
     return result
 
