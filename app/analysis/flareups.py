@@ -56,22 +56,26 @@ def find_flare_ups(day: Corpus, summaries: Sequence[DaySummary]) -> list[FlareUp
     found = matches(queries.weights[:, used], baseline.gists(today.word_ids[used], len(baseline.days)))
     is_today = found.indices < len(day)
     found = only(found, ~is_today | (queries.resemblance[entry_rows(found), found.indices * is_today] >= STRAY))
-    scores = _scores(found, queries.resemblance, word_counts[:, seeds], baseline, day.sources)
     members = ones(found[:, : len(day)])
+    scores = _scores(found, members, queries.resemblance, word_counts[:, seeds], baseline, day.sources)
     scored = np.flatnonzero(scores > 0)
     scores[scored] *= _cast(day, members[scored])
     return _distinct_flare_ups(day, today, queries, members, scores)
 
 
 def _scores(
-    found: csr_array, resemblance: Floats, seed_counts: Floats, baseline: Baseline, sources: Sequence[str]
+    found: csr_array,
+    members: csr_array,
+    resemblance: Floats,
+    seed_counts: Floats,
+    baseline: Baseline,
+    sources: Sequence[str],
 ) -> Floats:
-    """From the matches [seeds, articles of all days]: reach × novelty × rise × cohesion."""
+    """From the matches [seeds, articles of all days] and today's `members`: reach × novelty × rise × cohesion."""
     by_day = np.repeat(np.arange(len(baseline.days)), baseline.sizes)
     counts = np.zeros_like(seed_counts)
     np.add.at(counts, (by_day[found.indices], entry_rows(found)), np.minimum(found.data / FULL_MATCH, 1))
 
-    members = ones(found[:, : len(sources)])
     size = np.diff(members.indptr).clip(min=1)
     outlet_of, limits = baseline.outlets(sources)
     by_outlet = (members @ membership(outlet_of, len(limits)).T).toarray()

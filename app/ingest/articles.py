@@ -193,7 +193,7 @@ def _prose(value: Any, field: str, limit: int) -> str | None:
 
 
 def _label(value: Any, field: str, limit: int) -> str | None:
-    text: str | None = value if value is None or type(value) is str else as_text(value, field)
+    text: str | None = value if type(value) is str else as_text(value, field)
     if not text:
         return text
     if len(text) > limit:

@@ -44,7 +44,7 @@ class Plan:
 
 def plan(db: Connection, collection_id: int, batch: Sequence[Article], restore_deleted: bool) -> Plan:
     ids = [article.id for article in batch]
-    lines = "\n".join(ids)  # far quicker to send than an array, and no id has a line break
+    lines = "\n".join(ids)  # quicker to send than an array, and no id has a line break
     rows = driver(db).execute(_STORED, (lines, collection_id), binary=True, prepare=False).fetchall()
     result = Plan(stored={row[0]: row for row in rows})
     suppressed = set() if restore_deleted else _deleted_among(db, collection_id, ids)

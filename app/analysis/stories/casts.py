@@ -12,12 +12,16 @@ USUAL_AGREEMENT = 0.2
 _UNSEEN_PAIRS = 1  # of the usual agreement, so that few names say little
 
 
+def names_in(corpus: Corpus, words: csr_array) -> csr_array:
+    """Ones at those entries of [rows, the corpus's words] that are names."""
+    columns, places = vocabulary.used(words.indices, len(corpus.words))
+    return ones(only(words, are_names(vocabulary.pick(corpus.words, columns))[places]))
+
+
 def name_agreement(corpus: Corpus, members: csr_array) -> Floats:
     """For each group, the mean cosine between the names of two titles that have any."""
     rows = np.unique(members.indices)
-    titles = corpus.title_counts[rows]
-    columns, places = vocabulary.used(titles.indices, len(corpus.words))
-    names = unit_rows(ones(only(titles, are_names(vocabulary.pick(corpus.words, columns))[places])))
+    names = unit_rows(names_in(corpus, corpus.title_counts[rows]))
     groups = members[:, rows]
     named = groups @ (np.diff(names.indptr) > 0).astype(float)
     cosines = (row_norms(groups @ names) ** 2 - named).clip(min=0) / 2

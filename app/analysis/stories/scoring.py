@@ -3,14 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.analysis import vocabulary
 from app.analysis.corpus import Corpus
-from app.analysis.stories.casts import USUAL_AGREEMENT, name_agreement, one_outlet_share, published
+from app.analysis.stories.casts import USUAL_AGREEMENT, name_agreement, names_in, one_outlet_share, published
 from app.analysis.stories.matrices import (
     Floats,
     heaviest,
     ones,
-    only,
     row_maxima,
     row_norms,
     scale_rows,
@@ -18,7 +16,6 @@ from app.analysis.stories.matrices import (
     with_values,
 )
 from app.analysis.stories.vectors import WeekVectors
-from app.analysis.words import are_names
 
 _FOCUS_POWER = 0.7
 _VARIETY_POWER = 0.5
@@ -59,9 +56,7 @@ def _weighted_mean(stories: csr_array, values: Floats) -> Floats:
 
 def _most_named(week: Corpus, leading: csr_array, holders: csr_array) -> Floats:
     """The most articles of each story that have the same name, among its leading words."""
-    columns, places = vocabulary.used(leading.indices, len(week.words))
-    names = only(leading, are_names(vocabulary.pick(week.words, columns))[places])
-    return row_maxima(ones(names) * holders)[1]
+    return row_maxima(names_in(week, leading) * holders)[1]
 
 
 def _cast(week: Corpus, members: csr_array) -> Floats:
